@@ -64,6 +64,6 @@ record: $(READY)
 	touch $@
 
 # numba's cache does not notice when a kernel's callee changes in another file.
-$(ENV)/.kernels: $(ENV)/.ready $(wildcard osa_bridge/native/*.py)
-	rm -f osa_bridge/native/__pycache__/*.nb[ic]
+$(ENV)/.kernels: $(ENV)/.ready $(shell find osa_bridge/native -name '*.py')
+	find osa_bridge/native -name '*.nb[ic]' -delete
 	touch $@

@@ -7,6 +7,7 @@ dependencies:
   - distributed=2026.8.0
   - filelock=4.2.0
   - jinja2=3.1.6
+  - lazy-loader=0.6
   - loky=3.5.6
   - matplotlib-base=3.11.2
   - networkx=3.7
@@ -48,6 +49,7 @@ dependencies:
 
   # Tests, linters, and the peers that tests and benchmarks measure against.
   - editables=0.6
+  - formulaic=1.2.2
   - hatchling=1.32.4
   - hypothesis=6.170.1
   - mypy=1.20.0
@@ -56,8 +58,11 @@ dependencies:
   - pytest-xdist=3.8.0
   - r-lintr=3.3.0_1
   - r-missforest=1.6.1
+  - r-pmsampsize=1.1.3
+  - r-proc=1.19.1
   - r-ranger=0.18.0
   - ruff=0.16.9
   - selenium=4.51.0
+  - statsmodels=0.15.0
   - pip:
       - kmapper==2.1.0

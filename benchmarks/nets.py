@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import Case, synthetic_rows
 from osa_bridge import r
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.nnet import grid_probabilities
+from osa_bridge.native.nnet.estimators import grid_probabilities
 
 GRID = [
     {"size": size, "decay": decay, "random_state": seed}

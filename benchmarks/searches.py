@@ -13,11 +13,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Case, synthetic_rows
-from osa_bridge.study.design import Design
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
-from osa_bridge.study.splits import draw_folds
-from osa_bridge.study.tuning import search
+from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.splits import draw_folds
+from osa_bridge.modelling.tuning import search
 
 SEED = 1
 PEERS = {

@@ -1,29 +1,5 @@
 """The paper's five clusterings as scikit-learn clusterers, and the search for their parameters."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from osa_bridge.lazy import exports
-
-if TYPE_CHECKING:
-    from osa_bridge.cluster.density import DBSCAN, CutClusterClassify, DensityThreshold
-    from osa_bridge.cluster.graph import CkNN, Spectral
-    from osa_bridge.cluster.selection import Choice, search
-
-__all__ = [
-    "DBSCAN",
-    "Choice",
-    "CkNN",
-    "CutClusterClassify",
-    "DensityThreshold",
-    "Spectral",
-    "search",
-]
-
-__getattr__ = exports(
-    __name__,
-    {
-        **dict.fromkeys(["DBSCAN", "CutClusterClassify", "DensityThreshold"], "density"),
-        **dict.fromkeys(["CkNN", "Spectral"], "graph"),
-        **dict.fromkeys(["Choice", "search"], "selection"),
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,12 +7,12 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.estimators.bayes import BaseSHNB, BaseTAN
-from osa_bridge.estimators.bayes_information import all_pairs
-from osa_bridge.estimators.bayes_latent import WEAKEST_LINK
-from osa_bridge.estimators.bayes_levels import encode, numbers_or_objects, observed_levels, sizes_of
-from osa_bridge.estimators.bayes_network import ROOT, Network, Tree
-from osa_bridge.native.quicksort import quick_order
+from osa_bridge.estimators.bayes.classifiers import BaseSHNB, BaseTAN
+from osa_bridge.estimators.bayes.information import all_pairs
+from osa_bridge.estimators.bayes.latent import WEAKEST_LINK
+from osa_bridge.estimators.bayes.levels import encode, numbers_or_objects, observed_levels, sizes_of
+from osa_bridge.estimators.bayes.network import ROOT, Network, Tree
+from osa_bridge.native.forest.quicksort import quick_order
 
 _LINKS_PER_COLUMN = (0.125, 0.5, 1.5, 4)
 

@@ -12,9 +12,9 @@ from typing import Any
 
 from osa_bridge import r
 from osa_bridge.errors import InputError
+from osa_bridge.modelling.registry import METHODS, create
 from osa_bridge.parity.trials import Trial
 from osa_bridge.results.schema import Engine
-from osa_bridge.study.methods import METHODS, create
 
 _SVD = {"r": "osa_bridge.r:svd", "native": "osa_bridge.native:svd"}
 

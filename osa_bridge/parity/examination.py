@@ -9,6 +9,8 @@ from queue import SimpleQueue
 import numpy as np
 
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.execution.workers import Workers
+from osa_bridge.modelling.splits import derived_seed
 from osa_bridge.parity.answers import Answer, answer, answer_in
 from osa_bridge.parity.contenders import Candidate, Scripted
 from osa_bridge.parity.judging import is_random, judge
@@ -18,8 +20,6 @@ from osa_bridge.parity.recording import Key
 from osa_bridge.parity.rules import RECORDED_SEEDS
 from osa_bridge.parity.trials import Trial
 from osa_bridge.parity.verdicts import Finding, Result, overall
-from osa_bridge.study.splits import derived_seed
-from osa_bridge.workers import Workers
 
 _MORE_SEEDS = (
     "The recorded seeds do not settle it. Compare with live R, or record again with this candidate."

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
-from osa_bridge.workers import Workers, local_workers
+from osa_bridge.execution.workers import Workers, local_workers
 
 
 class _Lent:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.errors import InputError
+from osa_bridge.modelling.registry import METHODS
 from osa_bridge.parity.equivalence import interval
 from osa_bridge.parity.explanations import furthest_subjects
 from osa_bridge.parity.rules import RUNS_MARGIN, SMALLEST_SPREAD, rule_for
 from osa_bridge.parity.verdicts import Finding, Result
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import Run
-from osa_bridge.study.methods import METHODS
 from osa_bridge.study.options import Names, some_of
 
 _FIT = ["subset", "method", "variant", "split"]

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import Cohort
+from osa_bridge.modelling.design import Filled, encode
+from osa_bridge.modelling.imputation import with_blanks
+from osa_bridge.modelling.protocols import Protocol
+from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.splits import Mask
 from osa_bridge.results.manifest import MethodKind
-from osa_bridge.study.design import Filled, encode
-from osa_bridge.study.imputation import with_blanks
-from osa_bridge.study.methods import Method
-from osa_bridge.study.protocols import Protocol
-from osa_bridge.study.splits import Mask
 
 IMPUTED_COLUMNS = 12
 """R's mice is too slow on a wide table to run from many seeds, so each trial draws this many."""

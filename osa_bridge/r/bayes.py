@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.estimators.bayes import BaseSHNB, BaseTAN
-from osa_bridge.estimators.bayes_network import Network, Tree
+from osa_bridge.estimators.bayes.classifiers import BaseSHNB, BaseTAN
+from osa_bridge.estimators.bayes.network import Network, Tree
 from osa_bridge.r.base import RClassifier, package_versions
 from osa_bridge.r.installation import versions
 

@@ -11,9 +11,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
+from osa_bridge.execution.workers import local_workers
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Figure, Hover
-from osa_bridge.workers import local_workers
 
 SYNTHETIC = "Synthetic data: no real subjects"
 _FOOTER_INCHES = 0.16

@@ -27,6 +27,11 @@ class Settings(BaseModel):
     prevalence: float | None = None
     """The share of cases where the model will be used, if the user gave one."""
 
+    @property
+    def leak_free(self) -> bool:
+        """True under the standard protocol, and False under the paper's."""
+        return self.protocol == "standard"
+
 
 class MethodInfo(BaseModel):
     """What a reader of the tables needs to know about a method id."""

@@ -11,18 +11,18 @@ from osa_bridge import report
 from osa_bridge.cohort import load_cleaned, save_cleaned
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.errors import InputError
+from osa_bridge.execution.dask import cluster_workers
+from osa_bridge.execution.journal import open_journal
+from osa_bridge.execution.runner import execute
+from osa_bridge.execution.tasks import Outcome, unpack
+from osa_bridge.execution.workers import Workers, local_workers
+from osa_bridge.modelling.splits import Mask, draw_test_sets
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import Tables
 from osa_bridge.results.store import REPORT, Run, write_manifest, write_table
 from osa_bridge.study.folder import claim
 from osa_bridge.study.jobs import FILLED
-from osa_bridge.study.journal import open_journal
 from osa_bridge.study.plan import plan
-from osa_bridge.study.runner import execute
-from osa_bridge.study.scheduler import cluster_workers
-from osa_bridge.study.splits import Mask, draw_test_sets
-from osa_bridge.study.tasks import Outcome, unpack
-from osa_bridge.workers import Workers, local_workers
 
 
 class Monitor:

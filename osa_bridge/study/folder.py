@@ -11,11 +11,11 @@ from filelock import FileLock, Timeout
 from osa_bridge.cohort import fingerprint
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.errors import InputError
+from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
 from osa_bridge.results.store import MANIFEST, PARTIAL, read_manifest, write_manifest
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
-from osa_bridge.study.versions import versions
 
 LOCK = ".lock"
 ELSEWHERE = "Choose another folder with --out, or delete this one."

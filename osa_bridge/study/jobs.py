@@ -8,16 +8,16 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.errors import NotEstimableError
+from osa_bridge.modelling.design import Filled, encode
+from osa_bridge.modelling.fitting import fit_classifier, recorded_parameters
+from osa_bridge.modelling.imputation import impute
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS, create, describe
+from osa_bridge.modelling.splits import Mask, derived_seed
+from osa_bridge.modelling.unsupervised.inputs import Inputs
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.metrics import classifier_metrics, classify
 from osa_bridge.results.schema import FitKey, Tables
-from osa_bridge.study.design import Filled, encode
-from osa_bridge.study.fitting import fit_classifier, recorded_parameters
-from osa_bridge.study.imputation import impute
-from osa_bridge.study.inputs import Inputs
-from osa_bridge.study.methods import METHODS, create, describe
-from osa_bridge.study.protocols import PROTOCOLS
-from osa_bridge.study.splits import Mask, derived_seed
 
 FILLED = "filled"
 """The table that an imputation hands to the tasks that wait for it. It is not a result."""

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from osa_bridge import r
 from osa_bridge.cohort.model import Codebook
 from osa_bridge.errors import InputError
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.schema import Engine
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
 from osa_bridge.wording import suggestion
 
 Names = str | Sequence[str] | None

@@ -3,15 +3,15 @@
 import numpy as np
 
 from osa_bridge.cohort.model import Cleaned
+from osa_bridge.execution.tasks import Task
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.splits import Mask
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.schema import FitKey
 from osa_bridge.study import jobs
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
-from osa_bridge.study.splits import Mask
-from osa_bridge.study.tasks import Task
 
-GEOMETRY = "osa_bridge.study.clustering:geometry"
+GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
 
 
 class _Planner:

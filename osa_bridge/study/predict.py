@@ -8,17 +8,17 @@ import pandas as pd
 from osa_bridge.cohort import load_cleaned, read_new_subjects
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.modelling.design import encode
+from osa_bridge.modelling.fitting import Fit, fit_classifier
+from osa_bridge.modelling.imputation import impute
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS, describe
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.metrics import classify
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run, load
-from osa_bridge.study.design import encode
-from osa_bridge.study.fitting import Fit, fit_classifier
-from osa_bridge.study.imputation import impute
 from osa_bridge.study.jobs import model_seed
-from osa_bridge.study.methods import METHODS, describe
 from osa_bridge.study.options import check_share, choose_engine, one_of
-from osa_bridge.study.protocols import PROTOCOLS
 
 NOT_A_DIAGNOSIS = "Research output, not a diagnosis."
 MOST_BLANK = 0.5

@@ -8,8 +8,8 @@ import pytest
 import osa_bridge
 from osa_bridge import r
 from osa_bridge.cli import main
+from osa_bridge.execution.tasks import without_result
 from osa_bridge.study import conduct
-from osa_bridge.study.tasks import without_result
 from tests.clinic import DESCRIBING, clinic
 
 QUICK = ["--engine", "native", "--methods", "lda", "--splits", "1", "--jobs", "1"]

@@ -5,7 +5,7 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 
 from osa_bridge.errors import InputError
 from osa_bridge.explore import Cover, mapper
-from osa_bridge.explore.nerve import LENSES
+from osa_bridge.explore.mapper_graph import LENSES
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])

@@ -11,7 +11,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.bayes_cliques import disjoint_cliques
+from osa_bridge.estimators.bayes.cliques import disjoint_cliques
 from osa_bridge.native import SHNB, TAN
 from osa_bridge.native.bayes import threshold_grid
 

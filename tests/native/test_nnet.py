@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.native.nnet import grid_probabilities
+from osa_bridge.native.nnet.estimators import grid_probabilities
 from tests.native.samples import gap, sample, samples
 
 settings = st.fixed_dictionaries(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from osa_bridge import r
-from osa_bridge.native.quicksort import quick_order
+from osa_bridge.native.forest.quicksort import quick_order
 
 
 @pytest.mark.r

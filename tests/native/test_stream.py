@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from osa_bridge import r
 from osa_bridge.errors import InputError
-from osa_bridge.native import stream, variates
+from osa_bridge.native.random import stream, variates
 
 seeds = st.integers(-(2**31) + 1, 2**31 - 1)
 

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 
 from osa_bridge import native
-from osa_bridge.estimators.bayes_network import ROOT, Network, Tree
+from osa_bridge.estimators.bayes.network import ROOT, Network, Tree
 
 
 class Swapped(native.LDA):

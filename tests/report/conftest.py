@@ -7,11 +7,11 @@ from scipy.special import expit
 
 from osa_bridge.cohort import save_cleaned
 from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Variable
+from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
 from osa_bridge.results.metrics import classifier_metrics
 from osa_bridge.results.schema import FitKey
 from osa_bridge.results.store import load, write_manifest, write_table
-from osa_bridge.study.methods import METHODS
 
 SKILL = {"lda": 1.8, "qda": 1.0, "rf": 2.0, "svm": 0.0}
 PARAMETERS = {"rf": {"mtry": 2}, "svm": {"kernel": "linear", "C": 0.001, "gamma": 1.0}}

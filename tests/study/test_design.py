@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort import synthetic_cohort
-from osa_bridge.study.design import encode, indicator_codes
-from osa_bridge.study.imputation import impute
-from osa_bridge.study.protocols import PROTOCOLS
+from osa_bridge.modelling.design import encode, indicator_codes
+from osa_bridge.modelling.imputation import impute
+from osa_bridge.modelling.protocols import PROTOCOLS
 
 
 def design_of(encoding, train, new, protocol):

@@ -4,11 +4,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from osa_bridge import native, r
+from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.fitting import fit_classifier
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.manifest import Settings
-from osa_bridge.study.design import Design
-from osa_bridge.study.fitting import fit_classifier
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
 
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 

@@ -6,12 +6,12 @@ import pytest
 
 from osa_bridge.cohort import load_cohort
 from osa_bridge.estimators.base import Classifier, Imputer
+from osa_bridge.execution.tasks import perform, unpack
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.splits import draw_test_sets
 from osa_bridge.study.jobs import FILLED
-from osa_bridge.study.methods import METHODS
 from osa_bridge.study.options import choose_settings
 from osa_bridge.study.plan import plan
-from osa_bridge.study.splits import draw_test_sets
-from osa_bridge.study.tasks import perform, unpack
 from tests.clinic import DESCRIBED, clinic
 
 CLASSIFIERS = [name for name, method in METHODS.items() if method.kind == "classifier"]

@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from osa_bridge.errors import NotEstimableError
+from osa_bridge.execution.journal import open_journal
+from osa_bridge.execution.runner import execute
+from osa_bridge.execution.tasks import Task, unpack
+from osa_bridge.execution.workers import local_workers
 from osa_bridge.results.schema import FitKey
 from osa_bridge.study.jobs import FILLED
-from osa_bridge.study.journal import open_journal
-from osa_bridge.study.runner import execute
-from osa_bridge.study.tasks import Task, unpack
-from osa_bridge.workers import local_workers
 
 
 def succeed(key, *handed_on):

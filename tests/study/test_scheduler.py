@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import osa_bridge
 from osa_bridge import InputError
-from osa_bridge.study import scheduler
+from osa_bridge.execution import dask as scheduler
 from osa_bridge.study.conduct import Monitor
 from tests.clinic import DESCRIBED, assert_same_results, clinic
 

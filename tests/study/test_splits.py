@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from osa_bridge.cohort import synthetic_cohort
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.modelling.splits import draw_folds, draw_sample, draw_test_sets
 from osa_bridge.study.options import choose_settings
-from osa_bridge.study.splits import draw_folds, draw_sample, draw_test_sets
 
 
 def draw(cohort, **choices):

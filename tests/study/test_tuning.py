@@ -6,12 +6,12 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from osa_bridge import native
+from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.splits import draw_folds
+from osa_bridge.modelling.tuning import held_out_scores, screening_threshold, search
 from osa_bridge.native.neighbours import KNN
-from osa_bridge.study.design import Design
-from osa_bridge.study.methods import METHODS
-from osa_bridge.study.protocols import PROTOCOLS
-from osa_bridge.study.splits import draw_folds
-from osa_bridge.study.tuning import held_out_scores, screening_threshold, search
 
 
 def design_of(protocol, seed):

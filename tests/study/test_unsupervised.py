@@ -8,12 +8,12 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
 from osa_bridge.cohort import load_cohort
+from osa_bridge.modelling.unsupervised import distances as measuring
+from osa_bridge.modelling.unsupervised.clustering import CLUSTERERS, cluster, geometry
+from osa_bridge.modelling.unsupervised.exploration import emd, mapper, network, svd
+from osa_bridge.modelling.unsupervised.inputs import Inputs
 from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.manifest import Settings
-from osa_bridge.study import measuring
-from osa_bridge.study.clustering import CLUSTERERS, cluster, geometry
-from osa_bridge.study.exploration import emd, mapper, network, svd
-from osa_bridge.study.inputs import Inputs
 
 EXPLORATIONS = {"emd": emd, "network": network, "mapper": mapper, "svd": svd}
 

@@ -1,0 +1,10 @@
+from .errors import InputError as InputError
+from .errors import NotEstimableError as NotEstimableError
+from .parity.api import compare as compare
+from .results.store import load as load
+from .study.api import replicate as replicate
+from .study.api import run as run
+from .study.export import export as export
+from .study.predict import predict as predict
+
+__version__: str

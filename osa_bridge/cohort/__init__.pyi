@@ -1,0 +1,14 @@
+from .clean import load_cohort as load_cohort
+from .draft import draft_study as draft_study
+from .model import Cleaned as Cleaned
+from .model import Codebook as Codebook
+from .model import Cohort as Cohort
+from .model import Variable as Variable
+from .new_subjects import read_new_subjects as read_new_subjects
+from .storage import FILES as FILES
+from .storage import fingerprint as fingerprint
+from .storage import load_cleaned as load_cleaned
+from .storage import save_cleaned as save_cleaned
+from .synthetic.generate import DEFAULT_SEED as DEFAULT_SEED
+from .synthetic.generate import simulate as simulate
+from .synthetic.generate import synthetic_cohort as synthetic_cohort

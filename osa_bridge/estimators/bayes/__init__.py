@@ -1,0 +1,1 @@
+"""The Bayesian network classifiers, apart from what an engine computes."""

@@ -1,0 +1,183 @@
+"""Tree-augmented and semi-hierarchical naive Bayes, as learnt by bnlearn."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.estimators.base import Classifier, Integers
+from osa_bridge.estimators.bayes.information import information
+from osa_bridge.estimators.bayes.latent import Group, Latent, check_groups, find_groups
+from osa_bridge.estimators.bayes.levels import (
+    UNKNOWN,
+    Levels,
+    as_levels,
+    encode,
+    numbers_or_objects,
+    observed_levels,
+    sizes_of,
+)
+from osa_bridge.estimators.bayes.network import Network
+
+_MOST_LEVELS = 1000
+_UNANSWERED = "In new rows, blanks and values outside the levels counted as unanswered."
+
+
+class BaseTAN(Classifier):
+    """`bnlearn::tree.bayes`, rooted at the first column, with `bn.fit(method = "bayes", iss)`.
+
+    Every column is categorical. `levels` lists the values that each can take; by default, those of
+    a categorical dtype, or else those in the training rows. In a new row, a blank or any other
+    value counts as unanswered, and the posterior sums over what it could have been.
+
+    Fitted: `levels_`, `network_`, and `edges_`, the tree as (parent, child, conditional mutual
+    information in nats).
+    """
+
+    levels_: Levels
+    kept_: NDArray[np.bool_]
+    _names: NDArray[np.str_]
+    _sizes: Integers
+
+    def __init__(self, iss: float = 1.0, levels: Sequence[Collection[Any]] | None = None) -> None:
+        self.iss = iss
+        self.levels = levels
+
+    @abstractmethod
+    def _learn_network(self, codes: Integers, sizes: Integers, y: Integers) -> Network:
+        """Learn from variables of two or more levels each."""
+
+    def _validate(self, X: ArrayLike, **options: Any) -> Any:
+        dtypes = list(X.dtypes) if isinstance(X, pd.DataFrame) else []
+        if "y" in options:
+            self._categories = {
+                index: as_levels(dtype.categories)
+                for index, dtype in enumerate(dtypes)
+                if isinstance(dtype, pd.CategoricalDtype)
+            }
+        if any(not isinstance(dtype, np.dtype) or dtype.kind == "O" for dtype in dtypes):
+            X = pd.DataFrame(X).astype(object)
+        return validate_data(self, X, dtype=None, ensure_all_finite=False, **options)
+
+    def _learn_inputs(self, X: NDArray[Any], y: Integers) -> None:
+        if not (isinstance(self.iss, Real) and 0 < self.iss < np.inf):
+            raise InputError(f"iss is {self.iss!r}. Give a number above 0, so that no cell is 0.")
+        X = numbers_or_objects(X)
+        for index in np.flatnonzero(pd.isna(X).any(axis=0)):
+            raise InputError(f"{self._column_name(index)} has blanks (NaN). Impute them first.")
+        self.levels_ = self._resolve_levels(X)
+        codes = encode(X, self.levels_)
+        for index in np.flatnonzero(codes.min(axis=0) == UNKNOWN):
+            name, value = self._column_name(index), X[codes[:, index].argmin(), index]
+            raise InputError(f"{name} holds {value}, which `levels` lacks. Add it there.")
+
+        names, sizes = self._learn_variables(codes, y)
+        for name, size in zip(names, sizes, strict=True):
+            if size > _MOST_LEVELS:
+                raise InputError(f'"{name}" has {size} levels. Cut it into a few categories.')
+        # bnlearn stops at a factor with one level, which says nothing about the class anyway.
+        self.kept_ = np.array(sizes) > 1
+        if not self.kept_.any():
+            raise NotEstimableError("Every column has only one level.")
+        self._names, self._sizes = np.array(names), np.array(sizes)
+        if not self.kept_.all():
+            self.notes_.append(f"Dropped for having one level: {self._listed(~self.kept_)}.")
+        if (sparse := self._sizes > max(20, len(y) / 2)).any():
+            self.notes_.append(f"Most values occur only once, in: {self._listed(sparse)}.")
+
+    def _listed(self, chosen: NDArray[np.bool_]) -> str:
+        return ", ".join(f'"{name}"' for name in self._names[chosen])
+
+    def _resolve_levels(self, X: NDArray[Any]) -> Levels:
+        if self.levels is None:
+            observed = enumerate(observed_levels(X))
+            return [self._categories.get(index, values) for index, values in observed]
+        if len(self.levels) != X.shape[1] or not all(map(len, self.levels)):
+            raise InputError(f"`levels` needs a list of values for each of {X.shape[1]} columns.")
+        return [as_levels(values) for values in self.levels]
+
+    def _column_names(self) -> list[str]:
+        numbered = (f"x{index}" for index in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def _learn_variables(self, codes: Integers, y: Integers) -> tuple[list[str], list[int]]:
+        """The name and the number of levels of each variable of the network."""
+        return self._column_names(), sizes_of(self.levels_).tolist()
+
+    def _variables(self, codes: Integers) -> Integers:
+        return codes
+
+    def _model_inputs(self, X: NDArray[Any]) -> NDArray[Any]:
+        codes = encode(numbers_or_objects(X), self.levels_)
+        if codes.min() == UNKNOWN and _UNANSWERED not in self.notes_:
+            self.notes_.append(_UNANSWERED)
+        variables = self._variables(codes)
+        return variables if self.kept_.all() else variables[:, self.kept_]
+
+    def _fit(self, X: NDArray[Any], y: Integers) -> None:
+        names, sizes = self._names[self.kept_], self._sizes[self.kept_]
+        self.network_ = self._learn_network(X, sizes, y)
+        parents, children = self.network_.tree.parents[1:], np.arange(1, len(sizes))
+        shared = information(X, sizes, y, parents, children)
+        self.edges_: list[tuple[str, str, float]] = list(
+            zip(names[parents].tolist(), names[children].tolist(), shared.tolist(), strict=True)
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+
+class BaseSHNB(BaseTAN):
+    """TAN, after each group of dependent columns has been replaced by one latent variable.
+
+    A group is `{"modal": [column indices], "crossed": [column indices]}`, with an optional "name".
+    Its value is the most frequent answer in the modal columns, crossed with normal (the lowest
+    level; for text, the first) or abnormal in each crossed column.
+
+    Without `groups`, they are disjoint cliques of the columns whose conditional mutual information
+    exceeds `threshold` nats: a pair is crossed, and a larger clique gives its modal answer. The
+    default asks of each pair 0.1 nats, and more than chance explains at a family-wise 5%.
+
+    Fitted, besides TAN's attributes: `groups_`.
+    """
+
+    def __init__(
+        self,
+        groups: Sequence[Group] | None = None,
+        threshold: float | None = None,
+        iss: float = 1.0,
+        levels: Sequence[Collection[Any]] | None = None,
+    ) -> None:
+        super().__init__(iss, levels)
+        self.groups = groups
+        self.threshold = threshold
+
+    def _learn_variables(self, codes: Integers, y: Integers) -> tuple[list[str], list[int]]:
+        names, sizes = super()._learn_variables(codes, y)
+        if self.groups is not None:
+            check_groups(self.groups, len(names))
+            self.groups_ = list(self.groups)
+        elif self.threshold is None or (isinstance(self.threshold, Real) and self.threshold >= 0):
+            self.groups_ = find_groups(codes, self.levels_, y, self.threshold)
+        else:
+            raise InputError(f"threshold is {self.threshold!r}. Give 0 or more nats, or None.")
+        self._latents = [Latent.of(group, self.levels_, names) for group in self.groups_]
+        grouped = {column for latent in self._latents for column in latent.modal + latent.crossed}
+        self._ungrouped = [column for column in range(len(names)) if column not in grouped]
+        return (
+            [names[column] for column in self._ungrouped] + [each.name for each in self._latents],
+            [sizes[column] for column in self._ungrouped] + [each.size for each in self._latents],
+        )
+
+    def _variables(self, codes: Integers) -> Integers:
+        latent_values = [latent.values(codes) for latent in self._latents]
+        return np.column_stack([codes[:, self._ungrouped], *latent_values])

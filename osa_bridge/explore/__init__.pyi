@@ -1,0 +1,12 @@
+from .distributions import compare_groups as compare_groups
+from .distributions import paper_emd as paper_emd
+from .embedding import kernel_pca as kernel_pca
+from .mapper_graph import Cover as Cover
+from .mapper_graph import MapperGraph as MapperGraph
+from .mapper_graph import mapper as mapper
+from .networks import adjacency as adjacency
+from .networks import correlations as correlations
+from .networks import filtration as filtration
+from .space import DISTANCES as DISTANCES
+from .space import distances as distances
+from .space import unit_range as unit_range

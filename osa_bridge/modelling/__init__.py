@@ -1,0 +1,1 @@
+"""The registry of methods, and all that is learned from training rows."""

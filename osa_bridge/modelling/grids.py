@@ -1,0 +1,57 @@
+"""The candidates of each search. Where several score alike, the first one wins."""
+
+from itertools import product
+from typing import Any
+
+from osa_bridge.modelling.design import Design
+
+Grid = list[dict[str, Any]]
+
+
+def _every(**choices: Any) -> Grid:
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+def no_search(design: Design) -> Grid:
+    return [{}]
+
+
+def tree(design: Design) -> Grid:
+    if design.protocol.leak_free:
+        # Impurity is low where cases are rare, so the useful penalties span orders of magnitude.
+        return _every(ccp_alpha=(0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001))
+    return _every(ccp_alpha=[step / 100 for step in range(11)])
+
+
+def nnet(design: Design) -> Grid:
+    if design.protocol.leak_free:
+        return _every(size=(2, 5), decay=(10.0, 3.0, 1.0, 0.3, 0.1))
+    return _every(size=range(2, 8), decay=(0.01, 0.1, 1.0), random_state=range(2000, 2006))
+
+
+def svm(design: Design) -> Grid:
+    # A linear margin is all but hard at these costs, and higher ones take libsvm minutes.
+    linear = _every(kernel=["linear"], C=(0.001, 0.01, 0.1))
+    if not design.protocol.leak_free:
+        gammas = [0.001, 0.01, 0.1, 1.0]
+        return linear + _every(kernel=["rbf"], gamma=gammas, C=(0.001, 0.01, 0.1, 1.0, 10.0))
+    gammas = [scale / design.X.shape[1] for scale in (0.1, 1.0)]
+    radial = _every(kernel=["rbf"], gamma=gammas, C=(0.1, 1.0, 10.0))
+    # Balanced, because otherwise the widest margin ignores a rare class.
+    return [candidate | {"balanced": True} for candidate in linear + radial]
+
+
+def knn(design: Design) -> Grid:
+    if design.protocol.leak_free:
+        most = max(3, len(design.y) // 4)
+        return _every(n_neighbors=[k for k in (3, 5, 9, 15, 25, 45, 75, 125) if k <= most])
+    return _every(n_neighbors=range(2, 10))
+
+
+def shnb(design: Design) -> Grid:
+    if "groups" in design.options:
+        return no_search(design)
+    # Imported here so that listing the methods does not load their kernels.
+    from osa_bridge.native.bayes import threshold_grid
+
+    return _every(threshold=threshold_grid(design.X.to_numpy(), design.y))

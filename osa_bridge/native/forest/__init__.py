@@ -1,0 +1,1 @@
+"""randomForest's twin, and MissForest on the same trees."""

@@ -1,0 +1,1 @@
+"""The twins of glmnet and cv.glmnet."""

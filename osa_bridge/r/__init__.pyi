@@ -1,0 +1,15 @@
+from . import session as session
+from .bayes import SHNB as SHNB
+from .bayes import TAN as TAN
+from .classifiers import LDA as LDA
+from .classifiers import QDA as QDA
+from .classifiers import Glmnet as Glmnet
+from .classifiers import GlmnetCV as GlmnetCV
+from .classifiers import Nnet as Nnet
+from .classifiers import RandomForest as RandomForest
+from .decomposition import svd as svd
+from .installation import RError as RError
+from .installation import versions as versions
+from .installation import why_unavailable as why_unavailable
+from .mice import Mice as Mice
+from .script import Script as Script
