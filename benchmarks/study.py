@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.timing import Row, timed
 from osa_bridge import load
-from osa_bridge.resources import STAND_IN
+from osa_bridge.paper.standin import STAND_IN
 
 SIZE = "173 x 157"
 SPLITS = 10

@@ -8,5 +8,3 @@ _ROOT = _PACKAGE if (_PACKAGE / "r_scripts").is_dir() else _PACKAGE.parent
 
 R_SCRIPTS = _ROOT / "r_scripts"
 DATA = _ROOT / "data"
-STAND_IN = DATA / "standin.csv"
-STAND_IN_STUDY = DATA / "standin.toml"

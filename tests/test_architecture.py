@@ -10,7 +10,8 @@ import osa_bridge
 
 PACKAGE = Path(osa_bridge.__file__).parent
 LAYERS = [
-    "__main__", "cli", "parity", "study", "report", "cohort", "r", "native", "estimators",
+    "__main__", "cli", "parity", "study", "paper", "report", "modelling", "execution",
+    "cohort", "r", "native", "estimators",
     "cluster", "explore", "results", "workers", "wording", "resources", "parameters", "errors",
     "lazy",
 ]  # fmt: skip

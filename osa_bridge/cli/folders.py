@@ -25,7 +25,8 @@ def predict(
 ) -> None:
     """Give each new subject a risk. This is research output, not a diagnosis."""
     from osa_bridge.cli.terminal import print_log, say
-    from osa_bridge.study.export import write_csv, write_workbook
+    from osa_bridge.results.spreadsheet import write_csv
+    from osa_bridge.study.export import write_workbook
     from osa_bridge.study.predict import NOT_A_DIAGNOSIS
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
@@ -48,9 +49,9 @@ def predict(
 def report(run: options.RunFolder, jobs: options.Jobs = None) -> None:
     """Rebuild a run's report, tables and figures from its stored results."""
     from osa_bridge.parity import page as parity_page
-    from osa_bridge.report import write_report
     from osa_bridge.study.conduct import count_jobs
     from osa_bridge.study.folder import locked
+    from osa_bridge.study.reporting import write_report
 
     finished = osa_bridge.load(run)
     with locked(run):

@@ -8,12 +8,12 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
-from osa_bridge import report
 from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import REPORT, Run
 from osa_bridge.study.conduct import Monitor
+from osa_bridge.study.reporting import summary_tables
 from osa_bridge.wording import counted
 
 NAMES_SHOWN = 8
@@ -100,7 +100,7 @@ def monitoring() -> Iterator[Monitor]:
 
 def print_summary(run: Run) -> None:
     say()
-    for title, frame in report.summary_tables(run).items():
+    for title, frame in summary_tables(run).items():
         print_table(title, frame)
     unfitted = run.fits[run.fits["status"] != "ok"]
     for (status, method, subset), notes in unfitted.groupby(["status", "method", "subset"])[

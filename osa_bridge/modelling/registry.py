@@ -54,9 +54,13 @@ def _twins(label: str, name: str, attribute: str, **fields: Any) -> Method:
     return Method(label, name, native, r, **{"parity": "deterministic", **fields})
 
 
-def _clustering(label: str, name: str) -> Method:
+def _clustering(label: str, name: str, **tuned: str) -> Method:
     return Method(
-        label, name, "osa_bridge.modelling.unsupervised.clustering:cluster", kind="clustering"
+        label,
+        name,
+        "osa_bridge.modelling.unsupervised.clustering:cluster",
+        kind="clustering",
+        tuned=tuple(tuned.items()),
     )
 
 
@@ -71,19 +75,26 @@ METHODS = {
     "qda": _twins("QDA", "Quadratic discriminant analysis", "QDA"),
     "lr": _twins("LR", "Logistic regression", "Glmnet", needs_two_columns=True),
     "lasso": _twins(
-        "Lasso", "Lasso logistic regression", "GlmnetCV", needs_two_columns=True, parity="seeded"
+        "Lasso",
+        "Lasso logistic regression",
+        "GlmnetCV",
+        needs_two_columns=True,
+        parity="seeded",
+        tuned=(("lambda", "lambda"),),
     ),
     "dt": Method(
         "DT",
         "Decision tree",
         "sklearn.tree:DecisionTreeClassifier",
         grid=grids.tree,
+        tuned=(("ccp_alpha", "alpha"),),
         shortcut="osa_bridge.native.subtrees:grid_probabilities",
     ),
     "rf": _twins(
         "RF",
         "Random forest",
         "RandomForest",
+        tuned=(("mtry", "mtry"),),
         details="osa_bridge.modelling.details:forest_importances",
         parity="seeded",
     ),
@@ -93,6 +104,7 @@ METHODS = {
         "Nnet",
         encoding="scaled",
         grid=grids.nnet,
+        tuned=(("size", "size"), ("decay", "decay"), ("random_state", "seed")),
         shortcut="osa_bridge.native.nnet.estimators:grid_probabilities",
         parity="seeded",
     ),
@@ -102,6 +114,7 @@ METHODS = {
         "osa_bridge.native.svm:SVM",
         encoding="scaled",
         grid=grids.svm,
+        tuned=(("kernel", "kernel"), ("C", "C"), ("gamma", "gamma")),
         shortcut="osa_bridge.native.svm:grid_scores",
         scores_are_risks=False,
         max_rows=3_000,
@@ -112,6 +125,7 @@ METHODS = {
         "osa_bridge.native.neighbours:KNN",
         encoding="scaled",
         grid=grids.knn,
+        tuned=(("n_neighbors", "k"),),
         shortcut="osa_bridge.native.neighbours:grid_probabilities",
         max_rows=20_000,
     ),
@@ -129,13 +143,16 @@ METHODS = {
         "SHNB",
         encoding="levels",
         grid=grids.shnb,
+        tuned=(("threshold", "threshold"),),
         details="osa_bridge.modelling.details:tree_edges",
     ),
-    "dbscan": _clustering("DBSCAN", "Density-based spatial clustering"),
-    "ccc": _clustering("CCC", "Cut-Cluster-Classify"),
+    "dbscan": _clustering("DBSCAN", "Density-based spatial clustering", min_samples="min_samples"),
+    "ccc": _clustering("CCC", "Cut-Cluster-Classify", n_samples="subjects kept", k="k"),
     "spectral": _clustering("Spectral", "Spectral clustering"),
-    "cknn": _clustering("CkNN", "Continuous nearest neighbours"),
-    "density": _clustering("Threshold q_k", "Threshold on sample density"),
+    "cknn": _clustering(
+        "CkNN", "Continuous nearest neighbours", n_neighbors="neighbourhood", k="k"
+    ),
+    "density": _clustering("Threshold q_k", "Threshold on sample density", k="k"),
     "mice": _twins("mice", "Predictive mean matching", "Mice", kind="imputation", parity="seeded"),
     "missforest": Method(
         "MissForest", "Forest imputation", "osa_bridge.native:MissForest", kind="imputation"

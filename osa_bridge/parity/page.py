@@ -39,7 +39,6 @@ def _verdicts(run: Run) -> Section:
     parity = run.parity
     shown = parity[["method", "subset", "verdict", "summary"]]
     table = Table(
-        None,
         "parity verdicts",
         "Verdicts",
         "One row per method and subset, for its worst trial. Where subjects or an error message "
@@ -79,7 +78,6 @@ def _draw_agreement(points: pd.DataFrame, canvas: Canvas) -> None:
 def _agreement(run: Run) -> Section:
     points = run.table("agreement").groupby(["method", "subset"]).head(MOST_POINTS)
     figure = Figure(
-        None,
         "parity agreement",
         "The candidate against the reference",
         "Points on the diagonal agree. A classifier's points are risks; an imputer's are filled "
@@ -107,7 +105,7 @@ def _timings(run: Run) -> Section:
         "Each side's fastest fit and prediction, with its input checks. Where a side was fitted "
         "only once, that includes loading its code."
     )
-    table = Table(None, "parity timings", "Time per fit", caption, frame, digits=1)
+    table = Table("parity timings", "Time per fit", caption, frame, digits=1)
     return Section("Timings", [table] if len(frame) else [])
 
 

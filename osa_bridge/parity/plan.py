@@ -14,6 +14,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.modelling.protocols import PROTOCOLS
 from osa_bridge.modelling.registry import METHODS, Method, implementation
 from osa_bridge.modelling.splits import Mask, derived_seed, draw_sample, draw_test_sets
+from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.parity import trials
 from osa_bridge.parity.contenders import Candidate, Contender, Registered, Scripted, scripted
 from osa_bridge.parity.recording import (
@@ -24,7 +25,6 @@ from osa_bridge.parity.recording import (
     read_recording,
 )
 from osa_bridge.parity.rules import SCRIPT, Rule, rule_for
-from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.manifest import Manifest, Settings
 from osa_bridge.study.folder import new_manifest
 from osa_bridge.study.options import Names, choose_settings, one_of, some_of

@@ -36,13 +36,15 @@ class Exhibit:
 
     kind: ClassVar[str]
 
-    number: int | None
-    """The paper's number for it, or None if the paper has no such exhibit."""
     slug: str
-    """A few words for its file name."""
+    """A few words that say which exhibit it is. With the subset, they name its file."""
     title: str
     caption: str
     """How to read it."""
+    _: KW_ONLY
+    subset: str = ""
+    """The set of inputs that it is about, if it is one of a series."""
+    number: int | None = None
 
     @property
     def heading(self) -> str:

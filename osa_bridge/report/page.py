@@ -11,7 +11,7 @@ import pandas as pd
 
 from osa_bridge.report.blocks import Exhibit, Figure, Section, Table
 from osa_bridge.report.drawing import render_all
-from osa_bridge.report.spreadsheet import write_csv
+from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import REPORT, replacing
 
 _LONG_CELL = 28
@@ -23,7 +23,7 @@ def _file_stems(exhibits: Iterable[Exhibit]) -> dict[Exhibit, str]:
     stems: dict[Exhibit, str] = {}
     for exhibit in exhibits:
         number = [f"{exhibit.number:02}"] if exhibit.number else []
-        words = re.findall(r"[a-z0-9]+", exhibit.slug.lower()[:60])
+        words = re.findall(r"[a-z0-9]+", f"{exhibit.slug} {exhibit.subset}".lower()[:60])
         stem = "_".join([exhibit.kind.lower(), *number, *words])
         choices = (stem if copy == 1 else f"{stem}_{copy}" for copy in count(1))
         stems[exhibit] = next(choice for choice in choices if choice not in stems.values())
@@ -56,7 +56,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters.update(
         base64=lambda content: b64encode(content).decode(),
-        kind=lambda block: type(block).__name__,
+        kind=lambda block: getattr(block, "kind", type(block).__name__),
         grid=_grid,
     )
     return environment.get_template("page.html")

@@ -4,6 +4,7 @@ import pandas as pd
 
 from osa_bridge.report.blocks import as_text
 
+GROUPS = {"positive": "Cases", "negative": "Controls"}
 METRIC_LABELS = {
     "accuracy": "Accuracy",
     "ppv": "PPV",

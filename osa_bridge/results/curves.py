@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit
+from scipy.special import logit
 
 Floats = NDArray[np.float64]
 
@@ -53,13 +53,8 @@ def calibration_slope(truth: ArrayLike, risk: ArrayLike) -> float:
         return np.nan  # With no overlap between the groups the estimate is infinite.
     if odds.std() < _LEAST_SPREAD:
         return np.nan
-    design = np.column_stack([np.ones_like(odds), odds - odds.mean()])
-    weights = np.zeros(2)
-    for _ in range(50):
-        fitted = expit(design @ weights)
-        curvature = (design.T * fitted * (1 - fitted)) @ design
-        step = np.linalg.lstsq(curvature, design.T @ (case - fitted))[0]
-        weights += step
-        if np.abs(step).max() < 1e-8:
-            return float(weights[1])
-    return np.nan
+    # Imported here so that reading a run folder does not wait for scikit-learn.
+    from sklearn.linear_model import LogisticRegression
+
+    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    return float(unpenalised.fit(odds[:, None], case).coef_[0, 0])

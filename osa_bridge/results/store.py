@@ -93,6 +93,13 @@ class Run:
         return self.table("metrics")
 
     @property
+    def estimates(self) -> pd.DataFrame:
+        """Each method's mean `value` of each `metric`, with its 95% interval `low` to `high`."""
+        from osa_bridge.results.estimates import Evaluation
+
+        return Evaluation(self.manifest, self.table).estimates()
+
+    @property
     def parity(self) -> pd.DataFrame:
         return self.table("parity")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from osa_bridge.cohort import load_cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
-from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
+from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.store import Run
 from osa_bridge.study.conduct import Monitor, conduct
 from osa_bridge.study.folder import new_manifest

@@ -7,7 +7,6 @@ from pathlib import Path
 import loky
 import pandas as pd
 
-from osa_bridge import report
 from osa_bridge.cohort import load_cleaned, save_cleaned
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.errors import InputError
@@ -23,6 +22,7 @@ from osa_bridge.results.store import REPORT, Run, write_manifest, write_table
 from osa_bridge.study.folder import claim
 from osa_bridge.study.jobs import FILLED
 from osa_bridge.study.plan import plan
+from osa_bridge.study.reporting import write_report
 
 
 class Monitor:
@@ -52,9 +52,9 @@ def _gather(outcomes: list[Outcome]) -> Tables:
 
 
 def _splits_table(cleaned: Cleaned, test_sets: dict[int, Mask]) -> pd.DataFrame:
-    subjects = cleaned.cohort.answers.index
+    subjects, groups = cleaned.cohort.answers.index, cleaned.cohort.family.to_numpy()
     return pd.concat(
-        pd.DataFrame({"split": split, "subject": subjects, "test": test})
+        pd.DataFrame({"split": split, "subject": subjects, "test": test, "group": groups})
         for split, test in test_sets.items()
     )
 
@@ -104,5 +104,5 @@ def conduct(
         finished = manifest.model_copy(update={"complete": True, "tables": tuple(sorted(tables))})
         write_manifest(folder, finished)
         run = Run(folder, finished)
-        report.write_report(run, jobs)
+        write_report(run, jobs)
         return run

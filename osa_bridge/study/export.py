@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from osa_bridge import report
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.errors import InputError
 from osa_bridge.results.schema import Tables
+from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import Run, load, replacing
 from osa_bridge.study.options import one_of
 
@@ -27,11 +27,6 @@ def write_workbook(tables: Tables, path: Path) -> None:
     ):
         for name, frame in tables.items():
             frame.to_excel(workbook, sheet_name=name, index=False, freeze_panes=(1, 0))
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as scratch:
-        report.write_csv(frame, scratch)
 
 
 def _write_rdata(frame: pd.DataFrame, path: Path) -> None:

@@ -5,7 +5,7 @@ from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 from osa_bridge import native
 from osa_bridge.cohort import fingerprint, load_cohort, simulate, synthetic_cohort
-from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
+from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 
 
 @pytest.fixture(scope="module")

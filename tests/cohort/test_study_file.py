@@ -6,7 +6,7 @@ import pytest
 from osa_bridge.cohort import draft_study, fingerprint, load_cleaned, load_cohort, save_cleaned
 from osa_bridge.cohort.studyfile import Cleaning, ColumnSpec, Derived, LatentGroupSpec, Study
 from osa_bridge.errors import InputError
-from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
+from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from tests.cohort.samples import children, load, logged, variable
 
 FRAME = children(

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import osa_bridge
-from osa_bridge import report
 from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.results.schema import SCHEMA_VERSION
+from osa_bridge.study.reporting import write_report
 
 
 @pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
@@ -31,6 +31,6 @@ def test_the_study_file_still_gives_the_stored_cohort(released):
 def test_the_run_folder_opens_whole(released):
     run = osa_bridge.load(released / "run")
     assert all(len(run.table(name)) for name in run.manifest.tables)
-    assert "Mapper" in report.write_report(run).read_text("utf-8")
+    assert "Mapper" in write_report(run).read_text("utf-8")
     assert len(osa_bridge.export(run, "csv")) > len(run.manifest.tables)
     assert osa_bridge.predict(run, released / "cohort.csv", "rf").risks["probability"].count() == 40

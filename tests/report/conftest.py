@@ -14,6 +14,7 @@ from osa_bridge.results.schema import FitKey
 from osa_bridge.results.store import load, write_manifest, write_table
 
 SKILL = {"lda": 1.8, "qda": 1.0, "rf": 2.0, "svm": 0.0}
+OWN = "MyLab.models:make"
 PARAMETERS = {"rf": {"mtry": 2}, "svm": {"kernel": "linear", "C": 0.001, "gamma": 1.0}}
 SUBSETS = {
     "survey": ("<script>", "$x_1$", "=site"),
@@ -68,7 +69,7 @@ def small_cohort():
 
 
 def fit_tables(key, truth, threshold, rng):
-    skill = SKILL[key.method] * (0.4 if key.subset == "craniofacial" else 1)
+    skill = SKILL.get(key.method, 3) * (0.4 if key.subset == "craniofacial" else 1)
     risk = expit(skill * (truth.to_numpy() - 0.5) + rng.normal(size=len(truth)))
     yield "fits", key.fit_row(parameters=PARAMETERS.get(key.method), threshold=threshold)
     yield "metrics", key.metric_rows(classifier_metrics(truth.to_numpy(), risk))
@@ -86,7 +87,12 @@ def all_tables(outcome, settings, status):
     threshold = 0.3 if settings.protocol == "standard" else None
     for split in range(1, settings.splits + 1):
         test = np.repeat(rng.permutation(60) < 18, 2)
-        yield "splits", pd.DataFrame({"split": split, "subject": outcome.index, "test": test})
+        yield (
+            "splits",
+            pd.DataFrame(
+                {"split": split, "subject": outcome.index, "test": test, "group": range(120)}
+            ),
+        )
         for key in (FitKey(s, m, split=split) for s in settings.subsets for m in settings.methods):
             if status(key) == "ok":
                 yield from fit_tables(key, outcome[test], threshold, rng)
@@ -117,7 +123,8 @@ def stored_run(tmp_path_factory):
             methods={
                 name: MethodInfo(label=method.label, name=method.name, kind=method.kind)
                 for name, method in METHODS.items()
-            },
+            }
+            | {OWN: MethodInfo(label=OWN, name=OWN, kind="classifier")},
             procedure=("Nothing was imputed.",),
             versions={"Python": "3.11"},
             tables=names,

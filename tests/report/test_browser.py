@@ -6,7 +6,7 @@ import pytest
 
 from osa_bridge.report import write_page
 from osa_bridge.report.blocks import Figure, Hover, Section
-from osa_bridge.report.study import sections
+from osa_bridge.study.reporting import sections
 
 FLAGS = [
     "--headless",
@@ -47,7 +47,7 @@ def page(stored_run):
         return [Hover(canvas.subplots(), 0.5, 0.5, "12 subjects\n<b>snores</b>")]
 
     run = stored_run("replicate", protocol="paper", subsets=("survey", "craniofacial"))
-    hover = Section("Hover", [Figure(None, "hover", "Hover", "", draw)])
+    hover = Section("Hover", [Figure("hover", "Hover", "", draw)])
     return write_page(run.folder, "Study", [*sections(run), hover], synthetic=True).as_uri()
 
 

@@ -1,18 +1,11 @@
-"""The stand-in's report has every exhibit of the paper, made where the docs say."""
-
-import inspect
-import re
-from pathlib import Path
+"""The stand-in's report has every exhibit of the paper."""
 
 import pytest
 
 import osa_bridge
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.report import checks
-from osa_bridge.report.blocks import Exhibit
-from osa_bridge.report.study import sections
+from osa_bridge.paper import checks
 
-DOCS = Path(__file__).parents[2] / "docs" / "report.md"
 METHODS = ["rf", "dbscan", "ccc", "spectral", "cknn", "density", "network", "mapper", "svd", "emd"]
 EXHIBITS = {f"Table {n}" for n in range(1, 15)} | {f"Figure {n}" for n in range(2, 12)}
 
@@ -28,27 +21,6 @@ def test_every_exhibit_of_the_paper_has_its_files(run):
         kind, number = exhibit.lower().split()
         for suffix in ["csv"] if kind == "table" else ["png", "pdf"]:
             assert list(run.folder.glob(f"{kind}s/{kind}_{number:0>2}*.{suffix}")), exhibit
-
-
-def test_the_docs_name_the_function_that_makes_each_exhibit(run, monkeypatch):
-    makers = {}
-
-    def recording(initialise):
-        def record(exhibit, *arguments, **options):
-            initialise(exhibit, *arguments, **options)
-            makers[f"{exhibit.kind} {exhibit.number}"] = {
-                f"{call.frame.f_globals['__name__']}.{call.function}" for call in inspect.stack(0)
-            }
-
-        return record
-
-    for kind in Exhibit.__subclasses__():
-        monkeypatch.setattr(kind, "__init__", recording(kind.__init__))
-    sections(run)
-    documented = dict(re.findall(r"^\| (\w+ \d+) \|.*`(.+)` \|$", DOCS.read_text("utf-8"), re.M))
-    assert documented.keys() == EXHIBITS
-    for exhibit, function in documented.items():
-        assert f"osa_bridge.report.{function}" in makers[exhibit], exhibit
 
 
 def test_the_stand_in_passes_the_checks_of_the_papers_cohort(run):

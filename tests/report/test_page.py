@@ -5,16 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osa_bridge.report import write_csv, write_page
+from osa_bridge.report import write_page
 from osa_bridge.report.blocks import Bullets, Figure, Heading, Hover, Note, Section, Table
 from osa_bridge.report.drawing import SYNTHETIC, render
+from osa_bridge.results.spreadsheet import write_csv
 
 MARKUP = "<script>alert(1)</script>"
 
 
 def table(slug="t", number=1, **options):
     frame = pd.DataFrame({MARKUP: [MARKUP, "b"], "n": [3, 4], "x": [-0.001, np.nan]})
-    return Table(number, slug, MARKUP, MARKUP, frame, **options)
+    return Table(slug, MARKUP, MARKUP, frame, number=number, **options)
 
 
 def dot(canvas):
@@ -24,7 +25,7 @@ def dot(canvas):
 
 
 def test_users_text_stays_text_in_every_block(tmp_path):
-    figure = Figure(2, MARKUP, MARKUP, MARKUP, dot, size=(2, 1))
+    figure = Figure(MARKUP, MARKUP, MARKUP, dot, number=2, size=(2, 1))
     blocks = [MARKUP, Heading(MARKUP), Note(MARKUP), Bullets([MARKUP]), table(), figure]
     html = write_page(tmp_path, MARKUP, [Section(MARKUP, blocks)], subtitle=MARKUP).read_text()
     assert "<script" not in html
@@ -60,7 +61,7 @@ def test_a_section_without_blocks_is_left_out(tmp_path):
 @pytest.mark.parametrize("synthetic", [True, False])
 def test_synthetic_data_is_marked_in_the_page_the_tables_and_the_figures(tmp_path, synthetic):
     canvases = []
-    blocks = [table(), table("p", None, from_cohort=False), Figure(2, "f", "", "", canvases.append)]
+    blocks = [table(), table("p", None, from_cohort=False), Figure("f", "", "", canvases.append)]
     html = write_page(tmp_path, "t", [Section("s", blocks)], synthetic=synthetic).read_text()
     assert ("cohort is synthetic" in html) == synthetic
     assert ("synthetic" in (tmp_path / "tables/table_01_t.csv").read_text()) == synthetic
@@ -70,7 +71,7 @@ def test_synthetic_data_is_marked_in_the_page_the_tables_and_the_figures(tmp_pat
 
 def test_dollar_signs_in_a_figure_are_not_a_formula():
     def picture(label):
-        return render(Figure(2, "f", "", "", lambda c: c.text(0, 0, label) and None), False).png
+        return render(Figure("f", "", "", lambda c: c.text(0, 0, label) and None), False).png
 
     # Parsed as formulas, these two would look alike, and the third would raise.
     assert picture("$x_1$") != picture("$x_{1}$")
@@ -78,7 +79,7 @@ def test_dollar_signs_in_a_figure_are_not_a_formula():
 
 
 def test_a_hover_lands_on_its_point():
-    (spot,) = render(Figure(2, "f", "", "", dot, size=(2, 1)), False).spots
+    (spot,) = render(Figure("f", "", "", dot, size=(2, 1)), False).spots
     assert (spot.left, spot.top, spot.width) == pytest.approx((25, 10, 12.5))
 
 

@@ -1,12 +1,12 @@
 import pytest
 
-from osa_bridge.report import checks, printed, replication
-from osa_bridge.report.findings import Findings
+from osa_bridge.paper import checks, printed, replication
+from osa_bridge.report.view import RunView
 
 
 @pytest.fixture(scope="module")
-def findings(stored_run):
-    return Findings(stored_run("replicate", protocol="paper", subsets=("survey", "craniofacial")))
+def view(stored_run):
+    return RunView(stored_run("replicate", protocol="paper", subsets=("survey", "craniofacial")))
 
 
 @pytest.mark.parametrize(
@@ -24,27 +24,27 @@ def test_a_wrong_formula_fails_its_checks(monkeypatch):
     assert sum(check.printed != check.computed for check in checks.distance_checks()) == 7
 
 
-def test_another_cohort_fails_the_checks_of_the_papers_cohort(findings):
-    _, verdict, totals, every = checks.blocks(findings)
+def test_another_cohort_fails_the_checks_of_the_papers_cohort(view):
+    _, verdict, totals, every = checks.blocks(view)
     assert verdict.text.startswith("5 of 26 checks FAILED")
     assert totals.frame["Passed"].tolist() == [8, 10, 3, 0]
     assert not every.folded
 
 
-def test_swapping_four_rows_back_removes_the_significance(findings):
-    data = replication.friedman_beside_table(findings).data.set_index("Measure")
+def test_swapping_four_rows_back_removes_the_significance(view):
+    data = replication.friedman_beside_table(view).data.set_index("Measure")
     swapped = data["With four rows swapped back"].round(2)
     assert swapped[["PPV", "Sensitivity"]].tolist() == [0.18, 0.44]
 
 
-def test_the_rows_called_swapped_are_those_that_the_arithmetic_picks(findings):
-    bold = replication.positive_class_table(findings).bold.set_axis(printed.CLASSIFIERS)
+def test_the_rows_called_swapped_are_those_that_the_arithmetic_picks(view):
+    bold = replication.positive_class_table(view).bold.set_axis(printed.CLASSIFIERS)
     assert tuple(bold.index[bold["If control is positive"]]) == printed.CONTROL_AS_POSITIVE
     assert tuple(bold.index[bold["From NPV and specificity"]]) == printed.F1_OF_CONTROLS
 
 
-def test_our_means_stand_beside_the_printed_ones(findings):
-    row = replication.beside_tables(findings)[0].frame.set_index("Method").loc["RF"]
-    ours = findings.run.metrics.query("subset == 'survey' and method == 'rf' and metric == 'npv'")
+def test_our_means_stand_beside_the_printed_ones(view):
+    row = replication.beside_tables(view)[0].frame.set_index("Method").loc["RF"]
+    ours = view.run.metrics.query("subset == 'survey' and method == 'rf' and metric == 'npv'")
     assert row["NPV"] == f"{ours['value'].mean():.2f} | 0.80"
     assert row["Printed row"] == "swapped"

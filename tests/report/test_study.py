@@ -6,25 +6,27 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
-from osa_bridge.report import overview, summary_tables, write_report
+from osa_bridge.paper.numbering import numbered
 from osa_bridge.report.blocks import Bullets, Figure, Table
-from osa_bridge.report.clinical import operating_point
 from osa_bridge.report.drawing import render
-from osa_bridge.report.findings import Findings
-from osa_bridge.report.numbering import paper_number
-from osa_bridge.report.study import sections
+from osa_bridge.report.sections import overview
+from osa_bridge.report.view import RunView
+from osa_bridge.study.reporting import sections, summary_tables, write_report
 
 PAPER = {"protocol": "paper", "subsets": ("survey", "craniofacial", "combined")}
 
 
 def exhibits(run, kind=Table):
     blocks = [block for part in sections(run) for block in (*part.blocks, *part.aside)]
-    return {block.slug: block for block in blocks if isinstance(block, kind)}
+    return {
+        f"{block.slug} {block.subset}".strip(): block for block in blocks if isinstance(block, kind)
+    }
 
 
 def first_screen(run):
-    blocks = overview.section(Findings(run)).blocks
+    blocks = overview.section(RunView(run)).blocks
     lines = [block.items if isinstance(block, Bullets) else [str(block)] for block in blocks]
     return " ".join(line for each in lines for line in each)
 
@@ -58,7 +60,7 @@ def test_table_1_leaves_out_the_gamma_that_a_linear_kernel_ignores(tables):
 
 
 def test_table_2_counts_pairs_of_answers(run, tables):
-    answers = Findings(run).cohort.answers.dropna()
+    answers = RunView(run).cohort.answers.dropna()
     abnormal = pd.crosstab(answers["bite"] != "normal", answers["$x_1$"] != "no")
     assert tables["merged"].frame.iloc[:, 1:].to_numpy().tolist() == abnormal.to_numpy().tolist()
 
@@ -124,8 +126,8 @@ def test_the_screening_cut_is_applied_to_test_subjects_and_carried_to_the_preval
     run = stored_run(methods=("rf",), prevalence=0.05)
     rows = run.predictions
     cleared, found = (rows["probability"] >= 0.3).eq(rows["truth"]).groupby(rows["truth"]).mean()
-    point = operating_point(Findings(run), "combined", "rf")
-    assert (point.sensitivity.mean, point.specificity.mean) == pytest.approx((found, cleared))
+    point = exhibits(run)["screening combined"].data.iloc[0]
+    assert (point.sensitivity, point.specificity) == pytest.approx((found, cleared))
     assert point.ppv == pytest.approx(5 * found / (5 * found + 95 * (1 - cleared)))
     assert point.cut == pytest.approx(3 / (3 + 7 * 19))
     assert "at a prevalence of 5%" in first_screen(run)
@@ -137,15 +139,57 @@ def test_without_a_prevalence_predictive_values_are_tied_to_the_sample(run, tabl
 
 
 def test_subsets_of_other_names_take_the_papers_numbers_in_order(run, stored_run):
-    numbers = {"combined": 7, "survey": 8}
-    assert [paper_number(run, name, numbers) for name in PAPER["subsets"]] == [8, None, 7]
-    own = stored_run(methods=(), subsets=("a", "b", "c"))
-    assert [paper_number(own, name, numbers) for name in "abc"] == [7, 8, None]
+    def numbers(view):
+        figures = (Figure("importance", "", "", print, subset=s) for s in view.settings.subsets)
+        return [numbered(figure, view).number for figure in figures]
+
+    assert numbers(RunView(run)) == [8, None, 7]
+    assert numbers(RunView(stored_run(methods=(), subsets=("a", "b", "c")))) == [7, 8, None]
+
+
+def test_a_users_own_method_is_reported_under_its_id(stored_run):
+    run = stored_run(methods=("rf", "MyLab.models:make"))
+    assert "MyLab.models:make on the combined inputs reached" in first_screen(run)
+    assert "and MyLab.models:make" in write_report(run).read_text("utf-8")
+    assert exhibits(run)["parameters"].frame["Method"].tolist() == ["RF"]
+
+
+def test_estimates_hold_every_metric_and_are_what_the_report_shows(stored_run):
+    run = stored_run(methods=("rf", "lda"))
+    estimates, tables = run.estimates, exhibits(run)
+    assert list(estimates) == ["subset", "method", "group", "metric", "value", "low", "high"]
+    assert estimates["group"].isna().all()
+    own = estimates.query("method == 'rf'").set_index("metric")[["value", "low", "high"]]
+    means = run.metrics.query("method == 'rf'").groupby("metric")["value"].mean()
+    assert own.loc[means.index, "value"].tolist() == pytest.approx(means.tolist())
+    assert own.query("low < value < high").index.size == len(own) - 1 == 10
+    risks, screening = (
+        tables[f"{name} combined"].data.set_index("method").loc["RF"]
+        for name in ("risks", "screening")
+    )
+    assert own.loc["auc"].tolist() == risks[["auc", "auc_low", "auc_high"]].tolist()
+    assert own.at["calibration_slope", "value"] == risks["calibration_slope"]
+    assert own.at["screen_specificity", "low"] == screening["specificity_low"]
+
+
+def test_one_split_has_the_interval_of_its_independent_subjects(stored_run):
+    run = stored_run(methods=("rf",), splits=1)
+    right = run.predictions.query("truth == predicted")
+    by_metric = run.estimates.set_index("metric")[["low", "high"]]
+    for metric, hits, trials in (
+        ("accuracy", len(right), 36),
+        ("sensitivity", right["truth"].sum(), 18),
+        ("ppv", right["truth"].sum(), run.predictions["predicted"].sum()),
+    ):
+        wilson = binomtest(hits, trials).proportion_ci(method="wilson")
+        assert by_metric.loc[metric].tolist() == pytest.approx(list(wilson))
+    run.table("splits")["group"] = 0
+    assert run.estimates.set_index("metric").at["sensitivity", "low"] < 0.2
 
 
 def test_labels_reach_the_figures_as_typed(run):
     figure, canvases = exhibits(run, Figure)["importance survey"], []
-    render(Figure(8, "", "", "", lambda c: canvases.append(c) or figure.draw(c)), False)
+    render(Figure("", "", "", lambda c: canvases.append(c) or figure.draw(c)), False)
     labels = {label.get_text() for label in canvases[0].axes[0].get_yticklabels()}
     assert labels == {"<script>", "$x_1$", "=site"}
 
@@ -207,7 +251,8 @@ def test_the_summary_has_the_auc_and_moves_the_notes_out_of_the_way(stored_run):
 
 def test_the_summary_does_not_import_matplotlib(run):
     code = (
-        "import sys; from osa_bridge import report; from osa_bridge.results.store import load;"
-        "report.summary_tables(load(sys.argv[1])); print('matplotlib' in sys.modules)"
+        "import sys; from osa_bridge.study import reporting;"
+        "from osa_bridge.results.store import load;"
+        "reporting.summary_tables(load(sys.argv[1])); print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, run.folder]).strip() == b"False"

@@ -8,16 +8,15 @@ from matplotlib.figure import Figure as Canvas
 
 import osa_bridge
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.report import clustering, exploration
 from osa_bridge.report.blocks import Exhibit, Figure, Note, Table
+from osa_bridge.study.reporting import sections
 
 METHODS = ("emd", "network", "mapper", "svd", "dbscan", "ccc", "spectral", "cknn", "density")
 
 
 def blocks_of(run):
-    cleaned = load_cleaned(run.folder)
-    sections = [*exploration.sections(run, cleaned), *clustering.sections(run, cleaned)]
-    return [block for section in sections for block in section.blocks]
+    parts = [part for part in sections(run) if part.title in ("Exploring the data", "Clustering")]
+    return [block for part in parts for block in part.blocks]
 
 
 def find(blocks, kind, number):
@@ -60,7 +59,7 @@ def test_a_cell_holds_our_score_its_mark_and_the_papers(replication, blocks):
 
 
 def test_network_counts_are_whole_numbers_beside_the_papers(blocks):
-    table = next(b for b in blocks if getattr(b, "slug", "") == "network_counts_combined")
+    table = next(b for b in blocks if getattr(b, "slug", "") == "network counts")
     cases = table.frame.query("Group == 'Cases' and Threshold == 0.6")
     assert re.fullmatch(r"\d+ \(paper 6\)", cases["Cliques"].item())
 
@@ -83,6 +82,12 @@ def test_the_overlap_of_pure_nodes_is_counted_from_their_members(replication, bl
     counts = summary.frame.set_index("Subset")
     for one, other in combinations(pure, 2):
         assert counts.loc[one, f"Also pure in {other}"] == len(pure[one] & pure[other])
+
+
+def test_a_clusterings_estimates_are_those_of_its_headline_fit(replication):
+    fit = "subset == 'survey' and method == 'cknn' and metric == 'ari'"
+    stored = replication.metrics.query(f"{fit} and variant == 'manhattan'")
+    assert replication.estimates.query(fit)["value"].item() == stored["value"].item()
 
 
 def test_the_page_names_no_subject(replication):

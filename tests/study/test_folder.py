@@ -7,6 +7,7 @@ import pytest
 import osa_bridge
 from osa_bridge import InputError
 from osa_bridge.study.folder import locked
+from osa_bridge.study.reporting import write_report
 from tests.clinic import DESCRIBED, assert_same_results, clinic
 
 
@@ -74,7 +75,7 @@ def test_a_truncated_table_is_named_and_then_rewritten(finished, copy, name):
     path = copy / f"{name}.parquet"
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(InputError, match=path.name):
-        osa_bridge.report.write_report(osa_bridge.load(copy))
+        write_report(osa_bridge.load(copy))
     repaired = repeat(copy)
     assert_same_results(finished, repaired)
     assert repaired.fits["seconds"].equals(finished.fits["seconds"])

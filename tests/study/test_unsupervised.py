@@ -12,7 +12,7 @@ from osa_bridge.modelling.unsupervised import distances as measuring
 from osa_bridge.modelling.unsupervised.clustering import CLUSTERERS, cluster, geometry
 from osa_bridge.modelling.unsupervised.exploration import emd, mapper, network, svd
 from osa_bridge.modelling.unsupervised.inputs import Inputs
-from osa_bridge.resources import STAND_IN, STAND_IN_STUDY
+from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.manifest import Settings
 
 EXPLORATIONS = {"emd": emd, "network": network, "mapper": mapper, "svd": svd}

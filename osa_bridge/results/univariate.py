@@ -1,13 +1,9 @@
-"""How well each input separates the groups by itself, which is where a leak shows."""
+"""How well one input separates cases from controls."""
 
 import numpy as np
-import pandas as pd
 
-from osa_bridge.report.blocks import Table
-from osa_bridge.report.findings import Findings
 from osa_bridge.results.metrics import auc
 
-SHOWN = 5
 _FOLDS = 5
 
 
@@ -45,26 +41,3 @@ def strength(values: np.ndarray, case: np.ndarray, *, ordered: bool) -> tuple[fl
         readings.append((0.5 + lead * pairs, pattern))
     best = max(readings, key=lambda reading: reading[0])
     return best if best[0] > 0.5 else (0.5, "no difference")
-
-
-def strongest_predictors(findings: Findings) -> Table:
-    cohort = findings.cohort
-    used = {name for s in findings.settings.subsets for name in cohort.codebook.subsets[s]}
-    scores, case = cohort.scores(), cohort.outcome.to_numpy() == 1
-    rows = []
-    for variable in (each for each in cohort.variables if each.name in used):
-        values = scores[variable.name].to_numpy()
-        area, pattern = strength(values, case, ordered=variable.kind != "nominal")
-        if variable.kind == "binary" and pattern.startswith(("higher", "lower")):
-            pick = np.argmax if pattern.startswith("higher") else np.argmin
-            pattern = f"“{variable.levels[pick(variable.scores)]}” more often in cases"
-        rows.append((findings.variable_label(variable.name), area, pattern))
-    frame = pd.DataFrame(rows, columns=["Input", "AUC", "Pattern"])
-    return Table(
-        None,
-        "strongest predictors",
-        "Strongest single predictors",
-        "Each input alone, on all subjects. If one is known only after the diagnosis, or is part "
-        "of it, the results are too good: drop it and run again.",
-        frame.nlargest(SHOWN, "AUC"),
-    )

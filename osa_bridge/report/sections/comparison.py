@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from osa_bridge.report import ranks, style
+from osa_bridge.report import style
 from osa_bridge.report.blocks import Block, Figure, Section, Table
-from osa_bridge.report.findings import Findings
+from osa_bridge.report.sections import ranks
+from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import p_value, with_interval
 
 if TYPE_CHECKING:
@@ -43,14 +44,13 @@ def _draw_intervals(panels: dict[str, pd.DataFrame], canvas: Canvas) -> None:
         axes.set_title(style.wrap(f"{title} inputs", 24))
 
 
-def interval_figure(findings: Findings) -> Figure:
+def interval_figure(view: RunView) -> Figure:
     panels = {
-        subset: rows.rename(index=partial(findings.ranked_label, subset))
-        for subset, rows in findings.standings.items()
+        subset: rows.rename(index=partial(view.ranked_label, subset))
+        for subset, rows in view.rankings.items()
     }
     height = 0.9 + 0.21 * max(map(len, panels.values()))
     return Figure(
-        None,
         "auc intervals",
         "AUC of each classifier, with its 95% interval",
         "Further right is better, and the dashed line is a coin toss. The intervals allow for "
@@ -69,29 +69,28 @@ def _ranked_columns(rows: pd.DataFrame) -> dict[str, list[str]]:
     }
 
 
-def method_table(findings: Findings, subset: str) -> Table:
-    rows = findings.standings[subset]
-    names = [findings.name(method) for method in rows.index]
+def method_table(view: RunView, subset: str) -> Table:
+    rows = view.rankings[subset]
+    names = [view.name(method) for method in rows.index]
     return Table(
-        None,
-        f"method comparison {subset}",
-        f"Each classifier against the best{findings.in_subset(subset)}",
+        "method comparison",
+        f"Each classifier against the best{view.in_subset(subset)}",
         _GAP_CAPTION,
         pd.DataFrame({"Method": names, "Splits": list(rows["splits"]), **_ranked_columns(rows)}),
         data=rows.rename(columns={"mean": "auc"}).reset_index(names="method"),
-        folded=subset != findings.leaders.index[0],
+        folded=subset != view.subset_ranking.index[0],
+        subset=subset,
     )
 
 
-def subset_table(findings: Findings) -> Table:
-    rows = findings.leaders
+def subset_table(view: RunView) -> Table:
+    rows = view.subset_ranking
     columns = {
         "Inputs": list(rows.index),
-        "Items": [len(findings.cohort.codebook.subsets[subset]) for subset in rows.index],
-        "Best method": list(map(findings.label, rows["method"])),
+        "Items": [len(view.cohort.codebook.subsets[subset]) for subset in rows.index],
+        "Best method": list(map(view.label, rows["method"])),
     }
     return Table(
-        None,
         "subset comparison",
         "Which inputs screen best on their own",
         f"Each set of inputs with its own best classifier. {_GAP_CAPTION}",
@@ -100,16 +99,16 @@ def subset_table(findings: Findings) -> Table:
     )
 
 
-def section(findings: Findings) -> Section:
+def section(view: RunView) -> Section:
     blocks: list[Block] = []
-    if findings.standings:
-        blocks.append(interval_figure(findings))
-        blocks += [method_table(findings, s) for s, r in findings.standings.items() if len(r) > 1]
+    if view.rankings:
+        blocks.append(interval_figure(view))
+        blocks += [method_table(view, s) for s, r in view.rankings.items() if len(r) > 1]
         blocks.append(
-            subset_table(findings)
-            if len(findings.standings) > 1
+            subset_table(view)
+            if len(view.rankings) > 1
             else "To learn which questionnaire screens best on its own, name each as a subset in "
             "the study file and run them together."
         )
-        blocks += ranks.blocks(findings)
+        blocks += ranks.blocks(view)
     return Section("Comparing the methods", blocks)

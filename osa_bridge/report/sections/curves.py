@@ -11,7 +11,7 @@ import numpy as np
 
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Figure
-from osa_bridge.report.findings import Findings
+from osa_bridge.report.view import RunView
 from osa_bridge.results.curves import Floats, calibration, net_benefit, roc
 from osa_bridge.results.prevalence import adjust_risk
 
@@ -33,30 +33,30 @@ class _Curves:
     benefit: Floats
 
 
-def _leading(findings: Findings) -> list[tuple[str, str]]:
+def _leading(view: RunView) -> list[tuple[str, str]]:
     """Each subset's best classifier, then the runners-up of the best subset if there is room."""
-    leaders = list(findings.leaders["method"].items())[:_MOST_LINES]
-    best = findings.leaders.index[0]
-    runners_up = [(best, method) for method in findings.standings[best].index[1:]]
+    leaders = list(view.subset_ranking["method"].items())[:_MOST_LINES]
+    best = view.subset_ranking.index[0]
+    runners_up = [(best, method) for method in view.rankings[best].index[1:]]
     return (leaders + runners_up)[: max(_FEWEST_LINES, len(leaders))]
 
 
-def _curves(findings: Findings, subset: str, method: str, cuts: Floats) -> _Curves:
-    rows = findings.predictions[subset, method]
+def _curves(view: RunView, subset: str, method: str, cuts: Floats) -> _Curves:
+    rows = view.predictions[subset, method]
     truth, risk = rows["truth"], rows["probability"]
     # Each split has its own model, whose risks need not rank alongside another's.
     rocs = [
         roc(split["truth"], split["probability"], _FALSE_POSITIVE_RATES)
         for _, split in rows.groupby("split")
     ]
-    groups = int(np.clip(sum(findings.tested) // _SUBJECTS_PER_GROUP, 3, 10))
-    local_risk = adjust_risk(risk, findings.share, findings.settings.prevalence)
-    where = f", {style.shorten(subset, 28)}" if len(findings.standings) > 1 else ""
+    groups = int(np.clip(sum(view.tested) // _SUBJECTS_PER_GROUP, 3, 10))
+    local_risk = adjust_risk(risk, view.share, view.settings.prevalence)
+    where = f", {style.shorten(subset, 28)}" if len(view.rankings) > 1 else ""
     return _Curves(
-        findings.ranked_label(subset, method) + where,
+        view.ranked_label(subset, method) + where,
         np.mean(rocs, axis=0),
         calibration(truth, risk, groups),
-        net_benefit(truth, local_risk, cuts, findings.prevalence),
+        net_benefit(truth, local_risk, cuts, view.prevalence),
     )
 
 
@@ -91,18 +91,17 @@ def _legend_columns(models: list[_Curves]) -> int:
     return len(models) + 2 if short else _LEGEND_COLUMNS
 
 
-def curve_figure(findings: Findings) -> Figure:
+def curve_figure(view: RunView) -> Figure:
     # Up to six times the odds of the prevalence: few subjects of a rare disease get further.
-    highest = float(adjust_risk(6 / 7, 0.5, findings.prevalence))
+    highest = float(adjust_risk(6 / 7, 0.5, view.prevalence))
     cuts = np.linspace(highest / 60, highest, 60)
-    models = [_curves(findings, subset, method, cuts) for subset, method in _leading(findings)]
+    models = [_curves(view, subset, method, cuts) for subset, method in _leading(view)]
     return Figure(
-        None,
         "roc calibration decision",
         "ROC, calibration and decision curves of the leading classifiers",
         "Left: the nearer the top left corner, the better cases are told from controls. Middle: "
         "on the diagonal, predicted risks can be taken at face value. Right: a model helps at "
         "the risks where its line lies above both referring everyone and referring no one.",
-        partial(_draw, models, cuts, findings.prevalence),
+        partial(_draw, models, cuts, view.prevalence),
         size=(9, 3.2 + 0.2 * ceil((len(models) + 2) / _legend_columns(models))),
     )

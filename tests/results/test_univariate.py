@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from osa_bridge.report.predictors import strength
+from osa_bridge.results.univariate import strength
 
 CASE = np.arange(200) < 80
 

@@ -1,13 +1,16 @@
 """Our results beside the paper's, and where its printed tables disagree with themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from osa_bridge.report import checks, printed
-from osa_bridge.report.blocks import Block, Bullets, Heading, Note, Section, Table, as_text
-from osa_bridge.report.findings import Findings
-from osa_bridge.report.performance import measures
-from osa_bridge.report.ranks import block_means
+from osa_bridge.paper import checks, printed
+from osa_bridge.paper.beside import with_printed
+from osa_bridge.report.blocks import Block, Bullets, Figure, Heading, Note, Section, Table, as_text
+from osa_bridge.report.sections.performance import measures
+from osa_bridge.report.sections.ranks import block_means
+from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS, p_value
 from osa_bridge.results.metrics import PAPER_METRICS
 from osa_bridge.results.prevalence import predictive_values
@@ -25,34 +28,34 @@ def _pair(ours: float, theirs: float) -> str:
     return "" if pd.isna(ours) and pd.isna(theirs) else f"{as_text(ours)} | {as_text(theirs)}"
 
 
-def beside_tables(findings: Findings) -> list[Table]:
+def beside_tables(view: RunView) -> list[Table]:
     means, tables = printed.means(), []
-    for subset in (name for name in findings.settings.subsets if name in means.index):
-        ours = measures(findings, subset).set_index("method")[list(METRIC_LABELS)]
+    for subset in (name for name in view.settings.subsets if name in means.index):
+        ours = measures(view, subset).set_index("method")[list(METRIC_LABELS)]
         data = ours.join(means.loc[subset].add_suffix("_printed"), how="inner")
         if data.empty:
             continue
-        frame = pd.DataFrame({"Method": data.index.map(findings.label)})
+        frame = pd.DataFrame({"Method": data.index.map(view.label)})
         for metric, label in METRIC_LABELS.items():
             frame[label] = list(map(_pair, data[metric], data[f"{metric}_printed"]))
         frame["Printed row"] = [_READINGS.get(method, "") for method in data.index]
         tables.append(
             Table(
-                None,
-                f"beside paper {subset}",
+                "beside paper",
                 f"This run | the paper: {subset}",
                 "Means, with the paper's as printed. A row marked swapped appears to count "
                 "controls as positive (see below): exchange its PPV with its NPV, and its "
                 "sensitivity with its specificity.",
                 frame.loc[:, frame.ne("").any()],
                 data=data.reset_index(names="method"),
+                subset=subset,
             )
         )
     return tables
 
 
-def friedman_beside_table(findings: Findings) -> Table:
-    means, ours = printed.means(), block_means(findings)
+def friedman_beside_table(view: RunView) -> Table:
+    means, ours = printed.means(), block_means(view)
 
     def p(scores: pd.DataFrame, metric: str) -> float:
         present = metric in scores
@@ -71,7 +74,6 @@ def friedman_beside_table(findings: Findings) -> Table:
     frame = data.set_index("Measure").dropna(axis="columns", how="all").map(p_value)
     frame["Printed"] = [str(printed.FRIEDMAN.get(m, "not significant")) for m in PAPER_METRICS]
     return Table(
-        None,
         "friedman beside paper",
         "Friedman's p, here and in the paper",
         "The p-values from the printed means differ a little from those printed for sensitivity "
@@ -81,13 +83,13 @@ def friedman_beside_table(findings: Findings) -> Table:
     )
 
 
-def positive_class_table(findings: Findings) -> Table:
+def positive_class_table(view: RunView) -> Table:
     rows = []
     for method, row in printed.means().loc["survey"].loc[list(printed.CLASSIFIERS)].iterrows():
         rates = row["sensitivity"], row["specificity"]
         rows.append(
             {
-                "Method": findings.label(method),
+                "Method": view.label(method),
                 "Printed PPV": row["ppv"],
                 "If OSA is positive": predictive_values(*rates, _SHARE)[0],
                 "If control is positive": predictive_values(*rates, 1 - _SHARE)[0],
@@ -102,7 +104,6 @@ def positive_class_table(findings: Findings) -> Table:
         bold[first] = (frame[first] - frame[figure]).abs() < (frame[second] - frame[figure]).abs()
         bold[second] = ~bold[first]
     return Table(
-        None,
         "positive class",
         "Which class the paper's Table 3 counted as positive",
         "The PPV that follows from each row's sensitivity and specificity, and the F1 that "
@@ -113,9 +114,9 @@ def positive_class_table(findings: Findings) -> Table:
     )
 
 
-def _disagreements(findings: Findings) -> list[str]:
+def _disagreements(view: RunView) -> list[str]:
     swapped, f1 = (
-        listed(map(findings.label, methods))
+        listed(map(view.label, methods))
         for methods in (printed.CONTROL_AS_POSITIVE, printed.F1_OF_CONTROLS)
     )
     methods = len(printed.CLASSIFIERS)
@@ -134,14 +135,14 @@ def _disagreements(findings: Findings) -> list[str]:
     ]
 
 
-def section(findings: Findings) -> Section:
+def section(view: RunView) -> Section:
     blocks: list[Block] = [
         "The paper is Winn, Vazquez, Loliencar, Taipale, Wang and Heo, “A survey of statistical "
         "learning techniques as applied to inexpensive pediatric Obstructive Sleep Apnea data”. "
         "Its controls had no sleep study and its share of cases was set by design, so its PPV and "
         "NPV hold only for its own sample.",
     ]
-    if findings.manifest.synthetic:
+    if view.manifest.synthetic:
         blocks.append(
             Note(
                 "The paper's cohort is private, and this run used a synthetic one. Similar "
@@ -149,12 +150,25 @@ def section(findings: Findings) -> Section:
             )
         )
     blocks += [
-        *beside_tables(findings),
-        *checks.blocks(findings),
+        *beside_tables(view),
+        *checks.blocks(view),
         Heading("Where the printed tables disagree with themselves"),
         "These are inferences from the printed figures alone.",
-        Bullets(_disagreements(findings)),
-        positive_class_table(findings),
-        friedman_beside_table(findings),
+        Bullets(_disagreements(view)),
+        positive_class_table(view),
+        friedman_beside_table(view),
     ]
     return Section("Beside the paper", blocks)
+
+
+def _is_surplus(block: Block) -> bool:
+    return isinstance(block, Figure) and block.slug == "importance" and not block.number
+
+
+def extend(sections: list[Section], view: RunView) -> list[Section]:
+    """A study's numbered sections as a replication: the printed values, and a section on them."""
+    *results, methods = (
+        replace(part, blocks=[with_printed(b, view) for b in part.blocks if not _is_surplus(b)])
+        for part in sections
+    )
+    return [*results, section(view), methods]

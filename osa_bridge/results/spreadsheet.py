@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from osa_bridge.results.store import replacing
+
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d*\.?\d+(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -21,4 +23,5 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     for position, (_, column) in enumerate(frame.items()):
         if not pd.api.types.is_numeric_dtype(column):
             safe.isetitem(position, column.astype(object).map(_inert))
-    safe.to_csv(path, index=False)
+    with replacing(path) as scratch:
+        safe.to_csv(scratch, index=False)

@@ -8,19 +8,19 @@ import pandas as pd
 from osa_bridge.cohort.log import Action, decisions
 from osa_bridge.cohort.model import FEWEST_DESCRIBED, Variable
 from osa_bridge.report.blocks import Block, Section, Table, as_text
-from osa_bridge.report.findings import Findings
+from osa_bridge.report.view import RunView
 
 _OPEN_ROWS = 40
 
 
-def logged(findings: Findings, action: Action) -> pd.DataFrame:
-    log = findings.cleaned.log
+def logged(view: RunView, action: Action) -> pd.DataFrame:
+    log = view.cleaned.log
     return log[log["action"] == action]
 
 
-def flow(findings: Findings) -> Table:
-    labelled, included = findings.cleaned.labelled, findings.cleaned.included
-    unlabelled = len(logged(findings, "no outcome"))
+def flow(view: RunView) -> Table:
+    labelled, included = view.cleaned.labelled, view.cleaned.included
+    unlabelled = len(logged(view, "no outcome"))
 
     def stage(name: str, outcome: pd.Series) -> tuple[str, int, int, int]:
         return name, len(outcome), int(outcome.sum()), int((1 - outcome).sum())
@@ -30,16 +30,15 @@ def flow(findings: Findings) -> Table:
         ("Left out: no usable outcome", unlabelled, None, None),
         stage("With an outcome", labelled.outcome),
         stage("Left out: too many blanks", labelled.outcome[~included]),
-        stage("Analysed", findings.cohort.outcome),
+        stage("Analysed", view.cohort.outcome),
     ]
-    if findings.methods("classifier"):
-        splits = findings.run.table("splits").query("split == 1")
-        test = findings.cohort.answers.index.isin(splits.loc[splits["test"], "subject"])
-        rows.append(stage("First split: training", findings.cohort.outcome[~test]))
-        rows.append(stage("First split: test", findings.cohort.outcome[test]))
+    if view.methods("classifier"):
+        splits = view.run.table("splits").query("split == 1")
+        test = view.cohort.answers.index.isin(splits.loc[splits["test"], "subject"])
+        rows.append(stage("First split: training", view.cohort.outcome[~test]))
+        rows.append(stage("First split: test", view.cohort.outcome[test]))
     frame = pd.DataFrame(rows, columns=["Stage", "Subjects", "Cases", "Controls"])
     return Table(
-        None,
         "participant flow",
         "Participant flow",
         "From the rows of the file to the subjects analysed.",
@@ -47,10 +46,9 @@ def flow(findings: Findings) -> Table:
     )
 
 
-def cleaning(findings: Findings) -> Table:
-    rows = decisions(findings.cleaned.log)
+def cleaning(view: RunView) -> Table:
+    rows = decisions(view.cleaned.log)
     return Table(
-        None,
         "cleaning",
         "Cleaning and protective defaults",
         "Every decision taken before the analysis. The study file can override the defaults.",
@@ -91,8 +89,8 @@ def _level_rows(variable: Variable, groups: list[np.ndarray]) -> Iterator[list[s
         ]
 
 
-def characteristics(findings: Findings) -> Table:
-    cohort = findings.cohort
+def characteristics(view: RunView) -> Table:
+    cohort = view.cohort
     codes, case = cohort.codes(), cohort.outcome.to_numpy() == 1
     rows = []
     for variable in cohort.variables:
@@ -102,7 +100,7 @@ def characteristics(findings: Findings) -> Table:
             lines = [["median (quartiles)", *map(_quartiles, groups)]]
         else:
             lines = list(_level_rows(variable, groups))
-        label = findings.variable_label(variable.name)
+        label = view.variable_label(variable.name)
         blanks = [int(np.isnan(group).sum()) for group in groups[1:]]
         rows += [[label, *line, *blanks] for line in lines]
     sizes = {"All": len(case), "Cases": case.sum(), "Controls": (~case).sum()}
@@ -112,7 +110,6 @@ def characteristics(findings: Findings) -> Table:
     shown = data.astype(object)
     shown.loc[data["Input"].duplicated(), once] = ""
     return Table(
-        None,
         "characteristics",
         "Characteristics of the subjects",
         "Counts, with the share of those who answered, before imputation. Quartiles and "
@@ -123,6 +120,6 @@ def characteristics(findings: Findings) -> Table:
     )
 
 
-def section(findings: Findings) -> Section:
-    steps: Block = cleaning(findings) if len(findings.cleaned.log) else "Nothing needed cleaning."
-    return Section("Participants", [flow(findings), steps, characteristics(findings)])
+def section(view: RunView) -> Section:
+    steps: Block = cleaning(view) if len(view.cleaned.log) else "Nothing needed cleaning."
+    return Section("Participants", [flow(view), steps, characteristics(view)])

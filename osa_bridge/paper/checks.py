@@ -8,10 +8,10 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.explore import paper_emd
-from osa_bridge.report import printed
+from osa_bridge.paper import printed
 from osa_bridge.report.blocks import Block, Heading, Note, Table
-from osa_bridge.report.findings import ALPHA, Findings
-from osa_bridge.report.models import cross_counts
+from osa_bridge.report.sections.models import cross_counts
+from osa_bridge.report.view import ALPHA, RunView
 from osa_bridge.report.wording import METRIC_LABELS
 from osa_bridge.results.metrics import PAPER_METRICS, clustering_metrics
 from osa_bridge.results.ranking import critical_difference, friedman
@@ -85,15 +85,15 @@ def cohort_checks(cleaned: Cleaned) -> Iterator[Check]:
         yield Check("Table 9, from this cohort", row.measure, f"{row.emd:.4f}", f"{emd:.4f}")
 
 
-def blocks(findings: Findings) -> list[Block]:
+def blocks(view: RunView) -> list[Block]:
     checks = [*distance_checks(), *clustering_checks(), *rank_checks()]
-    frame = pd.DataFrame([*checks, *cohort_checks(findings.cleaned)]).rename(columns=str.capitalize)
+    frame = pd.DataFrame([*checks, *cohort_checks(view.cleaned)]).rename(columns=str.capitalize)
     passed = frame["Printed"] == frame["Computed"]
     frame["Result"] = np.where(passed, "pass", "FAIL")
     tally = passed.groupby(frame["Group"], sort=False).agg(Checks="size", Passed="sum")
     failed = tally.index[tally["Passed"] < tally["Checks"]]
     caption = "Each is computed as this page is made, and must match to the printed decimals."
-    if findings.manifest.synthetic:
+    if view.manifest.synthetic:
         caption += " The synthetic cohort was built to have the paper's counts, so the checks "
         caption += "on it test the cleaning and the arithmetic, not the paper."
     return [
@@ -101,9 +101,8 @@ def blocks(findings: Findings) -> list[Block]:
         Note(f"{(~passed).sum()} of {len(passed)} checks FAILED, in: {listed(failed)}.")
         if len(failed)
         else f"All {len(passed)} checks pass.",
-        Table(None, "check totals", "Checks by kind", caption, tally.reset_index()),
+        Table("check totals", "Checks by kind", caption, tally.reset_index()),
         Table(
-            None,
             "checks",
             "Every check",
             "The paper's figure beside the one computed here.",

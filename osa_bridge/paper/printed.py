@@ -8,6 +8,7 @@ CLASSIFIERS = ("lda", "lr", "dt", "rf", "nnet", "svm", "knn", "gnb", "tan", "shn
 PATIENTS, CONTROLS = 106, 67
 FRIEDMAN = {"ppv": 0.017, "sensitivity": 0.005, "f1": 0.005}
 """The measures that it found significant; it gives no p for the others."""
+TOTAL_EMD = 0.0415
 CROSS_COUNTS = [[96, 23], [29, 25]]
 
 CONTROL_AS_POSITIVE = ("lda", "lr", "rf", "nnet")

@@ -1,4 +1,4 @@
-"""Figures 6 and 9 to 11: the subjects in a plane, and the distances between them."""
+"""The subjects in a plane, and the distances between them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from osa_bridge.explore.space import DISTANCES
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Figure
-from osa_bridge.report.unsupervised.source import DISTANCE_NAMES, GROUPS, Source
+from osa_bridge.report.blocks import Block, Figure
+from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import GROUPS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +49,9 @@ def _subjects(axes: Axes, xy: np.ndarray, positive: np.ndarray) -> None:
         )
 
 
-def _draw_svd(loadings: pd.DataFrame, xy: np.ndarray, truth: np.ndarray, canvas: Canvas) -> None:
+def _draw_singular_vectors(
+    loadings: pd.DataFrame, xy: np.ndarray, truth: np.ndarray, canvas: Canvas
+) -> None:
     top, bottom = canvas.subplots(2)
     gap = loadings["difference"].abs()
     dots = top.scatter(
@@ -74,13 +78,13 @@ def _draw_svd(loadings: pd.DataFrame, xy: np.ndarray, truth: np.ndarray, canvas:
         axes.locator_params(nbins=5)
 
 
-def svd_figure(source: Source, subset: str) -> Figure:
-    loadings = source.rows("loadings", subset=subset)
-    subjects = source.rows("embeddings", method="svd", subset=subset)
-    squares = source.rows("singular_values", subset=subset)["value"].to_numpy() ** 2
-    return Figure(
-        6,
-        f"svd_{subset}",
+def singular_vector_exhibits(view: RunView, subsets: list[str]) -> list[Block]:
+    subset = subsets[0]
+    loadings = view.rows("loadings", subset=subset)
+    subjects = view.rows("embeddings", method=view.author("loadings"), subset=subset)
+    squares = view.rows("singular_values", subset=subset)["value"].to_numpy() ** 2
+    figure = Figure(
+        "svd",
         f"Singular value decomposition ({subset})",
         "Above, each dot is a variable, darker where the mean answers of cases and controls differ "
         "more; the outermost and darkest are named. Below, each mark is a subject: where the two "
@@ -88,13 +92,15 @@ def svd_figure(source: Source, subset: str) -> Figure:
         "to 1 and are not centred, so the first direction mostly follows how high they are. The "
         f"two hold {squares[:2].sum() / (squares.sum() or 1):.0%} of the sum of squares.",
         partial(
-            _draw_svd,
-            loadings.assign(variable=loadings["variable"].map(source.label)),
+            _draw_singular_vectors,
+            loadings.assign(variable=loadings["variable"].map(view.short_label)),
             subjects[["x", "y"]].to_numpy(),
             subjects["truth"].to_numpy(),
         ),
         size=(9, 7),
+        subset=subset,
     )
+    return [figure]
 
 
 def _draw_labellings(xy: np.ndarray, labellings: dict[str, np.ndarray], canvas: Canvas) -> None:
@@ -111,26 +117,26 @@ def _draw_labellings(xy: np.ndarray, labellings: dict[str, np.ndarray], canvas: 
     )
 
 
-def kernel_pca_figure(source: Source, subset: str) -> Figure:
-    subjects = source.rows("embeddings", method="geometry", subset=subset)
+def kernel_pca_figure(view: RunView, subset: str) -> Figure:
+    subjects = view.rows("embeddings", method=view.author("distance_matrices"), subset=subset)
     labellings = {"True outcome": subjects["truth"].to_numpy()}
-    for fit in source.rows("clusterings", subset=subset, headline=True).to_dict("records"):
-        calls = source.rows(
+    for fit in view.rows("clusterings", subset=subset, headline=True).to_dict("records"):
+        calls = view.rows(
             "predictions", subset=subset, method=fit["method"], variant=fit["variant"]
         )
-        title = source.run.manifest.methods[fit["method"]].label
+        title = view.label(fit["method"])
         title += "" if fit["informative"] else " (uninformative)"
         labellings[title] = calls.set_index("subject")["predicted"][subjects["subject"]].to_numpy()
     return Figure(
-        9,
-        f"kernel_pca_{subset}",
+        "kernel pca",
         f"The clusterings in kernel PCA coordinates ({subset})",
         "Every panel places the subjects by their first two kernel principal components, so "
         "subjects with like answers lie close. The first is coloured by the true outcome and the "
         "others by what a clustering calls each subject: a good one looks like the first."
-        + source.sampling(len(subjects)),
+        + view.sampling(len(subjects)),
         partial(_draw_labellings, subjects[["x", "y"]].to_numpy(), labellings),
         size=(9, 0.5 + 2.6 * ceil(len(labellings) / 3)),
+        subset=subset,
     )
 
 
@@ -147,7 +153,7 @@ def _draw_matrices(
         canvas.colorbar(image).ax.locator_params(nbins=4)
         middles = (controls - 1) / 2, (controls + len(matrix) - 1) / 2
         names = GROUPS["negative"], GROUPS["positive"]
-        axes.set_title(f"{DISTANCE_NAMES[metric]} distance")
+        axes.set_title(f"{metric.capitalize()} distance")
         axes.set_xticks(middles, names)
         axes.set_yticks(middles, names, rotation=90, va="center")
         axes.tick_params(length=0)
@@ -155,9 +161,9 @@ def _draw_matrices(
         axes.axvline(controls - 0.5, color="white", linewidth=0.8)
 
 
-def matrix_figure(source: Source, subset: str) -> Figure:
-    subjects = source.rows("embeddings", method="geometry", subset=subset)
-    cells = source.rows("distance_matrices", subset=subset)
+def matrix_figure(view: RunView, subset: str) -> Figure:
+    subjects = view.rows("embeddings", method=view.author("distance_matrices"), subset=subset)
+    cells = view.rows("distance_matrices", subset=subset)
     truth = cells.groupby("row")["row_truth"].first()
     matrices = {}
     for metric, rows in cells.groupby("variant", sort=False):
@@ -166,43 +172,42 @@ def matrix_figure(source: Source, subset: str) -> Figure:
     points = subjects[["x", "y", "density"]].to_numpy()
     part = f" The matrices show a seeded random {len(truth)} of the subjects."
     return Figure(
-        10,
-        f"density_and_distances_{subset}",
+        "density and distances",
         f"Sample density and distance matrices ({subset})",
         "Lighter means higher. Density is 1 over the Euclidean distance to the tenth nearest "
         "subject. In each matrix a cell is the distance between two subjects, with controls "
         "first and each group ordered from dense to sparse: a dark block is a group whose "
         "answers are alike."
-        + source.sampling(len(subjects))
+        + view.sampling(len(subjects))
         + (part if len(truth) < len(subjects) else ""),
         partial(_draw_matrices, points, matrices, int((truth == 0).sum())),
         size=(9, 7),
+        subset=subset,
     )
 
 
 def _draw_histograms(bins: pd.DataFrame, subsets: list[str], canvas: Canvas) -> None:
-    grid = canvas.subplots(len(subsets), len(DISTANCE_NAMES), squeeze=False)
+    grid = canvas.subplots(len(subsets), len(DISTANCES), squeeze=False)
     for row, subset in zip(grid, subsets, strict=True):
-        for axes, metric in zip(row, DISTANCE_NAMES, strict=True):
+        for axes, metric in zip(row, DISTANCES, strict=True):
             rows = bins[(bins["subset"] == subset) & (bins["variant"] == metric)]
             axes.stairs(rows["pairs"], [0, *rows["high"]], fill=True, color=style.GREEN)
             axes.set_yticks([])
             axes.locator_params(axis="x", nbins=3)
         row[0].set_ylabel(style.wrap(subset, 16))
-    for axes, name in zip(grid[0], DISTANCE_NAMES.values(), strict=True):
-        axes.set_title(name)
+    for axes, name in zip(grid[0], DISTANCES, strict=True):
+        axes.set_title(name.capitalize())
 
 
-def histogram_figure(source: Source, subsets: list[str]) -> Figure:
+def histogram_figure(view: RunView, subsets: list[str]) -> Figure:
     return Figure(
-        11,
         "distance_distributions",
         "Distributions of the distances",
         "How many pairs of subjects lie at each distance. Two well separated groups would give two "
         "humps, and one hump suggests a single cloud. A bar at zero is pairs that the distance "
         "cannot tell apart, and a spike at 1 is mostly pairs in which one subject gave the same "
         "score throughout. DBSCAN's radius is searched among the quantiles of these distributions."
-        + source.sampling(source.rows("clusterings")["subjects"].max()),
-        partial(_draw_histograms, source.rows("distance_histograms"), subsets),
+        + view.sampling(view.rows("clusterings")["subjects"].max()),
+        partial(_draw_histograms, view.rows("distance_histograms"), subsets),
         size=(9, 0.6 + 1.4 * len(subsets)),
     )

@@ -1,4 +1,4 @@
-"""Figures 2 and 3 and Table 9: each group's answers, and how far apart they lie."""
+"""Each group's answers, and how far apart they lie."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import Variable
-from osa_bridge.report import printed, style
+from osa_bridge.report import style
 from osa_bridge.report.blocks import Block, Figure, Table
-from osa_bridge.report.unsupervised.source import GROUP_COLOURS, GROUPS, Source
+from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import GROUPS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
 
 PANELS_ACROSS = 4
 MOST_NAMED_TICKS = 10
-BUILT_TO_MATCH = (
-    " The synthetic stand-in is built to have the paper's counts, so a match with the printed "
-    "column checks the calculation and not the finding."
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,9 @@ def _bars(axes: Axes, item: Item) -> None:
     width = 0.4 * (1 if item.ticks else np.diff(places).min())
     for side, (group, name) in zip((-0.5, 0.5), GROUPS.items(), strict=True):
         heights = item.shares[group]
-        axes.bar(places + side * width, heights, width, color=GROUP_COLOURS[group], label=name)
+        axes.bar(
+            places + side * width, heights, width, color=style.GROUP_COLOURS[group], label=name
+        )
     axes.locator_params(axis="y", nbins=4)
     if item.ticks:
         ticks = [style.shorten(tick, 18) for tick in item.ticks]
@@ -118,40 +117,33 @@ def _summaries(items: list[Item]) -> pd.DataFrame:
     )
 
 
-def distance_table(source: Source, subset: str, items: list[Item]) -> Table:
+def distance_table(subset: str, items: list[Item]) -> Table:
     one_scale = len({tuple(item.counts.index) for item in items}) == 1 and not items[0].binned
     frame = _frequencies(items) if one_scale else _summaries(items)
-    if source.replicates:
-        paper = printed.table("craniofacial", str)
-        values = dict(zip(paper["measure"].str.lower(), paper["emd"].astype(float), strict=True))
-        matched = frame["Item"].str.lower().map(values)
-        frame = frame.assign(Printed=matched) if matched.notna().any() else frame
     return Table(
-        9,
-        f"distributions_{subset}",
+        "distributions",
         f"Answers by group and earth mover's distances ({subset})",
         ("Each score column is a share of the group. " if one_scale else "")
         + "EMD, the earth mover's distance, is how far the average answer must move, in the item's "
         "own units, to turn one group's distribution into the other's; 0 means they are the same. "
         "Answers with no order count as one step apart. "
         "The paper's variant compares the two lists of shares without regard to which score each "
-        "belongs to. It is here to check the paper. Rank by EMD, and only items on one scale."
-        + (BUILT_TO_MATCH if "Printed" in frame and source.run.manifest.synthetic else ""),
+        "belongs to. It is here to check the paper. Rank by EMD, and only items on one scale.",
         frame,
         digits=4,
+        subset=subset,
     )
 
 
-def exhibits(source: Source, subset: str) -> list[Block]:
-    summary, rows = source.rows("emd", subset=subset), source.rows("distributions", subset=subset)
-    named = source.parameters(method="emd", subset=subset)["named_items"]
-    variables = {v.name: v for v in source.cleaned.labelled.codebook.variables}
+def _exhibits(view: RunView, subset: str) -> list[Block]:
+    summary, rows = view.rows("emd", subset=subset), view.rows("distributions", subset=subset)
+    named = view.parameters("distributions", subset)["named_items"]
     items = [
         _item(
-            source.label(name),
+            view.short_label(name),
             row,
             rows[rows["variable"] == name],
-            None if named else variables[name],
+            None if named else view.variables[name],
         )
         for name, row in summary[summary["shown"]].set_index("variable").iterrows()
     ]
@@ -163,14 +155,14 @@ def exhibits(source: Source, subset: str) -> list[Block]:
     )
     blocks: list[Block] = [
         Figure(
-            2,
-            f"distributions_{subset}",
+            "distributions",
             f"Answers by group ({subset})",
             "Each group's bars add up to 1. The more the two colours differ, the better the item "
             "tells cases from controls; EMD is that gap in the item's own units. Every subject "
             f"with an outcome who answered the item is counted, and nothing is imputed. {chosen}",
             partial(_draw_items, items),
             size=(9, 0.6 + 2.4 * ceil(len(items) / PANELS_ACROSS)),
+            subset=subset,
         )
     ]
     for _, row in summary[summary["total"]].iterrows():
@@ -182,15 +174,18 @@ def exhibits(source: Source, subset: str) -> list[Block]:
         total = _item(label, row, rows[rows["variable"].isna()], None)
         blocks.append(
             Figure(
-                3,
-                f"total_{subset}",
+                "total",
                 f"Total score by group ({subset})",
                 "Where bars of both colours stand together, the total cannot tell cases from "
                 f"controls. The earth mover's distance is {total.emd:.4f} points; the paper's "
-                f"variant of it is {total.paper_emd:.4f}"
-                + (" (printed: 0.0415)." if source.replicates and named else "."),
+                f"variant of it is {total.paper_emd:.4f}.",
                 partial(_draw_total, total),
                 size=(9, 3),
+                subset=subset,
             )
         )
-    return [*blocks, distance_table(source, subset, items)]
+    return [*blocks, distance_table(subset, items)]
+
+
+def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
+    return [block for subset in subsets for block in _exhibits(view, subset)]

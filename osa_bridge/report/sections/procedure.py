@@ -6,29 +6,29 @@ import pandas as pd
 
 from osa_bridge.cohort.log import EXCLUSIONS
 from osa_bridge.report.blocks import Block, Section, Table
-from osa_bridge.report.findings import Findings
-from osa_bridge.report.participants import logged
-from osa_bridge.report.ranks import block_means
+from osa_bridge.report.sections.participants import logged
+from osa_bridge.report.sections.ranks import block_means
 from osa_bridge.report.style import shorten
+from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent
 from osa_bridge.wording import counted, listed
 
 
-def _classification(findings: Findings) -> Iterator[str]:
-    settings, manifest = findings.settings, findings.manifest
+def _classification(view: RunView) -> Iterator[str]:
+    settings, manifest = view.settings, view.manifest
     labels = [
-        f"{findings.name_in_sentence(method)} ({findings.label(method)})"
-        for method in findings.methods("classifier")
+        f"{view.name_in_sentence(method)} ({view.label(method)})"
+        for method in view.methods("classifier")
     ]
     yield (
         f"We evaluated {listed(labels)} on {counted(settings.splits, 'random split')}, stratified "
         f"by outcome and shared by all methods, with {percent(settings.test_share)} of subjects "
         "held out for testing."
     )
-    if findings.cohort.family.duplicated().any():
+    if view.cohort.family.duplicated().any():
         yield "Rows that repeated an id or every answer were kept on one side of each split."
     yield from manifest.procedure
-    if settings.protocol == "standard":
+    if settings.leak_free:
         yield (
             f"Screening thresholds were set to reach {100 * settings.sensitivity:g}% sensitivity "
             "on out-of-fold predictions for the training rows."
@@ -40,7 +40,7 @@ def _classification(findings: Findings) -> Iterator[str]:
         if settings.splits > 1
         else "The 95% Wilson intervals reflect only the size of the one test set."
     )
-    if block_means(findings):
+    if block_means(view):
         yield "Ranks were compared by Friedman's test (Iman-Davenport form) and Nemenyi's test."
     if settings.prevalence:
         yield (
@@ -50,8 +50,8 @@ def _classification(findings: Findings) -> Iterator[str]:
     yield "There was no external validation."
 
 
-def methods_paragraph(findings: Findings) -> str:
-    cohort, settings = findings.cohort, findings.settings
+def methods_paragraph(view: RunView) -> str:
+    cohort, settings = view.cohort, view.settings
     codebook = cohort.codebook
     sizes = [f"{len(codebook.subsets[name]):,} {name}" for name in settings.subsets]
     inputs = counted(cohort.answers.shape[1], "input")
@@ -62,77 +62,75 @@ def methods_paragraph(findings: Findings) -> str:
         + (f"{listed(sizes)} inputs." if len(codebook.subsets) > 1 else f"{inputs}.")
     ]
     for action in EXCLUSIONS:
-        if excluded := len(logged(findings, action)):
+        if excluded := len(logged(view, action)):
             sentences.append(f"We left out {counted(excluded, 'row')} with {action}.")
-    if findings.methods("classifier"):
-        sentences += _classification(findings)
-    if clusterings := findings.methods("clustering"):
-        tuning = "with the true labels" if settings.protocol == "paper" else "by silhouette"
+    if view.methods("classifier"):
+        sentences += _classification(view)
+    if clusterings := view.methods("clustering"):
+        tuning = "by silhouette" if settings.leak_free else "with the true labels"
         sentences.append(
-            f"Subjects were clustered by {listed(map(findings.label, clusterings))}, with "
+            f"Subjects were clustered by {listed(map(view.label, clusterings))}, with "
             f"parameters chosen {tuning}."
         )
-    versions = findings.manifest.versions
+    versions = view.manifest.versions
     tools = dict.fromkeys(
         [f"{name} {versions[name]}" for name in ("osa_bridge", "Python", "R") if name in versions]
-        + findings.run.fits["implementation"].dropna().tolist()
+        + view.run.fits["implementation"].dropna().tolist()
     )
     sentences.append(f"The analysis used {listed(tools)}, with seed {settings.seed}.")
     return " ".join(sentences)
 
 
-def implementation_table(findings: Findings) -> Table:
-    by_method = dict(iter(findings.run.fits.groupby("method")))
+def implementation_table(view: RunView) -> Table:
+    by_method = dict(iter(view.run.fits.groupby("method")))
     rows = [
         {
-            "Label": findings.label(method),
-            "Method": findings.name(method),
+            "Label": view.label(method),
+            "Method": view.name(method),
             "Fitted by": ", ".join(fits["implementation"].dropna().unique()) or None,
             "Fits": len(fits),
             "Finished": int(fits["status"].eq("ok").sum()),
         }
-        for method in findings.manifest.methods
+        for method in view.manifest.methods
         if (fits := by_method.get(method)) is not None
     ]
     caption = "The name behind each label, and the package that did the work."
-    return Table(None, "methods", "What ran", caption, pd.DataFrame(rows))
+    return Table("methods", "What ran", caption, pd.DataFrame(rows))
 
 
-def note_tables(findings: Findings) -> list[Table]:
-    fits = findings.run.fits
+def note_tables(view: RunView) -> list[Table]:
+    fits = view.run.fits
     notes = fits.assign(notes=fits["notes"].str.split("\n")).explode("notes").dropna(subset="notes")
     counts = notes[notes["notes"] != ""].groupby(["method", "status", "notes"], sort=False).size()
     rows = [
-        (findings.label(method), status.replace("_", " "), shorten(note, 400), count)
+        (view.label(method), status.replace("_", " "), shorten(note, 400), count)
         for (method, status, note), count in counts.items()
     ]
     frame = pd.DataFrame(rows, columns=["Method", "Status", "Note", "Fits"])
     caption = "Every warning and remark that a fit left, and how many fits left it."
-    return (
-        [Table(None, "notes", "Notes from the fits", caption, frame, folded=True)] if rows else []
-    )
+    return [Table("notes", "Notes from the fits", caption, frame, folded=True)] if rows else []
 
 
-def record_table(findings: Findings) -> Table:
-    manifest = findings.manifest
+def record_table(view: RunView) -> Table:
+    manifest = view.manifest
     facts = {
         "command": manifest.command,
-        **findings.settings.model_dump(exclude={"methods", "subsets"}, exclude_none=True),
+        **view.settings.model_dump(exclude={"methods", "subsets"}, exclude_none=True),
         "data hash": manifest.data_hash,
         **manifest.versions,
     }
     frame = pd.DataFrame({"Item": list(facts), "Value": list(map(str, facts.values()))})
     caption = "What is needed to repeat this run."
-    return Table(None, "settings", "Settings and versions", caption, frame, folded=True)
+    return Table("settings", "Settings and versions", caption, frame, folded=True)
 
 
-def section(findings: Findings) -> Section:
-    blocks: list[Block] = [methods_paragraph(findings)]
-    if len(findings.run.fits):
-        blocks += [implementation_table(findings), *note_tables(findings)]
+def section(view: RunView) -> Section:
+    blocks: list[Block] = [methods_paragraph(view)]
+    if len(view.run.fits):
+        blocks += [implementation_table(view), *note_tables(view)]
     closing = (
         "This is research output, not a diagnosis. The page covers topics of the TRIPOD+AI "
         "guideline but does not claim to comply with it: recruitment, blinding and fairness "
         "between groups are for the authors to report."
     )
-    return Section("Methods", [*blocks, record_table(findings), closing])
+    return Section("Methods", [*blocks, record_table(view), closing])

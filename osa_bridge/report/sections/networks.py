@@ -1,4 +1,4 @@
-"""Figure 4: the correlation networks, and their counts across the filtration."""
+"""The correlation networks, and their counts across the filtration."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from osa_bridge.report import printed, style
-from osa_bridge.report.blocks import Block, Figure, Table, as_text
-from osa_bridge.report.unsupervised.source import GROUP_COLOURS, GROUPS, Source, beside
+from osa_bridge.report import style
+from osa_bridge.report.blocks import Block, Figure, Table
+from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import GROUPS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,7 @@ def _panel(edges: pd.DataFrame, group: str, threshold: float) -> Panel:
         graph.add_edge(*pair)
     drawn = graph.number_of_edges()
     part = f" (strongest {drawn:,} of {len(above):,} edges)" if drawn < len(above) else ""
-    return Panel(f"{GROUPS[group]}, r > {threshold}{part}", GROUP_COLOURS[group], graph)
+    return Panel(f"{GROUPS[group]}, r > {threshold}{part}", style.GROUP_COLOURS[group], graph)
 
 
 def _angles(graph: nx.Graph) -> dict[str, float]:
@@ -112,7 +113,7 @@ def _draw_filtration(steps: pd.DataFrame, canvas: Canvas) -> None:
         for (group, name), line in zip(GROUPS.items(), ("-", "--"), strict=True):
             rows = steps[steps["variant"] == group]
             values = rows[count].astype(float)
-            axes.plot(rows["threshold"], values, line, color=GROUP_COLOURS[group], label=name)
+            axes.plot(rows["threshold"], values, line, color=style.GROUP_COLOURS[group], label=name)
         axes.set(title=count.capitalize(), xlabel="Threshold", xlim=(-1, 1), xticks=(-1, 0, 1))
         axes.set_ylim(0, max(axes.get_ylim()[1], 1))
         axes.locator_params(axis="y", nbins=4, integer=True)
@@ -124,58 +125,50 @@ def _readable(steps: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns=str.capitalize)
 
 
-def count_table(source: Source, subset: str, steps: pd.DataFrame) -> Table:
-    shown = steps.astype(dict.fromkeys(COUNTS, object))
-    if source.replicates:
-        paper = printed.table("networks", str).astype({"threshold": float})
-        paper = steps[["variant", "threshold"]].merge(paper, how="left")
-        for count in paper.columns.intersection(COUNTS):
-            shown[count] = list(map(beside, map(as_text, shown[count]), paper[count]))
+def count_table(subset: str, steps: pd.DataFrame) -> Table:
     return Table(
-        None,
-        f"network_counts_{subset}",
+        "network counts",
         f"Size of the correlation networks ({subset})",
         "Variables with no edge count as neither nodes nor components. A clique is a set of three "
         "or more variables that are all joined, and lies in no larger such set; a dash means that "
         "there were too many to count. The smaller group has more chance correlations.",
-        _readable(shown),
-        data=_readable(steps),
+        _readable(steps),
         digits=1,
+        subset=subset,
     )
 
 
-def edge_table(source: Source, subset: str, edges: pd.DataFrame) -> Table:
+def edge_table(view: RunView, subset: str, edges: pd.DataFrame) -> Table:
     frame = pd.DataFrame(
         {
             "Group": edges["variant"].map(GROUPS),
-            "Variable": edges["source"].map(source.label),
-            "Other variable": edges["target"].map(source.label),
+            "Variable": edges["source"].map(view.short_label),
+            "Other variable": edges["target"].map(view.short_label),
             "r": edges["weight"],
         }
     )
     return Table(
-        None,
-        f"network_edges_{subset}",
+        "network edges",
         f"The correlated pairs ({subset})",
-        f"The edges of Figure 4, strongest first. The page lists up to {MOST_LISTED_EDGES}, and "
+        f"The networks' edges, strongest first. The page lists up to {MOST_LISTED_EDGES}, and "
         "the CSV file all.",
         frame.head(MOST_LISTED_EDGES),
         data=frame,
         folded=True,
+        subset=subset,
     )
 
 
-def exhibits(source: Source, subset: str) -> list[Block]:
-    thresholds = source.parameters(method="network", subset=subset)["thresholds"]
-    steps = source.rows("filtration", subset=subset).astype(dict.fromkeys(COUNTS, "Int64"))
-    edges = source.rows("edges", method="network", subset=subset)
+def _exhibits(view: RunView, subset: str) -> list[Block]:
+    thresholds = view.parameters("filtration", subset)["thresholds"]
+    steps = view.rows("filtration", subset=subset).astype(dict.fromkeys(COUNTS, "Int64"))
+    edges = view.rows("edges", method=view.author("filtration"), subset=subset)
     edges = edges.sort_values("weight", ascending=False, kind="stable")
     panels = [_panel(edges, group, level) for level, group in product(thresholds, GROUPS)]
-    excluded = len(source.cleaned.labelled.codebook.network_exclude)
+    excluded = len(view.cohort.codebook.network_exclude)
     return [
         Figure(
-            4,
-            f"networks_{subset}",
+            "networks",
             f"Correlation networks ({subset})",
             "A line joins two variables whose Pearson correlation, among the group's subjects who "
             "answered both (ten at least), is above the threshold. Connected variables sit side "
@@ -183,29 +176,33 @@ def exhibits(source: Source, subset: str) -> list[Block]:
             + (f" The study file leaves out {excluded} variables." if excluded else ""),
             partial(_draw_networks, panels),
             size=(9, 0.7 + sum(_row_heights(panels))),
+            subset=subset,
         ),
         count_table(
-            source,
             subset,
             steps[steps["threshold"].isin(thresholds)].sort_values("threshold", kind="stable"),
         ),
         Figure(
-            None,
-            f"filtration_{subset}",
+            "filtration",
             f"The networks at every threshold ({subset})",
             "Read from right to left: as the threshold falls, edges appear and components form "
             "and merge. The group whose curves rise first has the more tightly linked answers. "
             "The clique curves stop where there are too many to count.",
             partial(_draw_filtration, steps),
             size=(9, 2.7),
+            subset=subset,
         ),
         Table(
-            None,
-            f"filtration_{subset}",
+            "filtration",
             f"Counts at every threshold ({subset})",
             "The numbers behind the figure above.",
             _readable(steps),
             folded=True,
+            subset=subset,
         ),
-        *([edge_table(source, subset, edges)] if len(edges) else []),
+        *([edge_table(view, subset, edges)] if len(edges) else []),
     ]
+
+
+def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
+    return [block for subset in subsets for block in _exhibits(view, subset)]

@@ -1,4 +1,4 @@
-"""What the classifiers chose and leaned on: Tables 1 and 2, Figures 7 and 8."""
+"""What the classifiers chose and leaned on."""
 
 from __future__ import annotations
 
@@ -12,20 +12,11 @@ import pandas as pd
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Block, Figure, Section, Table
-from osa_bridge.report.findings import Findings
-from osa_bridge.report.numbering import paper_number
+from osa_bridge.report.view import RunView
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-_TUNED = {
-    "lasso": {"lambda": "lambda"},
-    "dt": {"ccp_alpha": "alpha"},
-    "rf": {"mtry": "mtry"},
-    "nnet": {"size": "size", "decay": "decay", "random_state": "seed"},
-    "svm": {"kernel": "kernel", "C": "C", "gamma": "gamma"},
-    "knn": {"n_neighbors": "k"},
-}
 _MEASURES = {
     "accuracy": "Mean decrease in accuracy (scaled)",
     "gini": "Mean decrease in Gini impurity",
@@ -34,39 +25,41 @@ _INPUTS_DRAWN = 15
 _ROWS_PER_GROUP = 10
 
 
-def _choices(method: str, parameters: str) -> str:
+def _choices(tuned: dict[str, str], parameters: str) -> str:
     chosen = json.loads(parameters)
     if chosen.get("kernel") == "linear":
         chosen.pop("gamma", None)
     return ", ".join(
         f"{label} = {value:.4g}" if isinstance(value, float) else f"{label} = {value}"
-        for name, label in _TUNED[method].items()
+        for name, label in tuned.items()
         if (value := chosen.get(name)) is not None
     )
 
 
-def parameter_tables(findings: Findings) -> list[Table]:
-    fits = findings.run.fits
-    first = fits[fits["method"].isin(_TUNED) & fits["status"].eq("ok") & fits["split"].eq(1)]
+def parameter_tables(view: RunView) -> list[Table]:
+    fits, methods = view.run.fits, list(filter(view.tuned, view.methods("classifier")))
+    first = fits[fits["method"].isin(methods) & fits["status"].eq("ok") & fits["split"].eq(1)]
     if first.empty:
         return []
-    cells = {(f.method, f.subset): _choices(f.method, f.parameters) for f in first.itertuples()}
-    subsets = findings.settings.subsets
+    cells = {
+        (f.method, f.subset): _choices(view.tuned(f.method), f.parameters)
+        for f in first.itertuples()
+    }
+    subsets = view.settings.subsets
     rows = [
-        [findings.label(method), *(cells.get((method, subset)) for subset in subsets)]
-        for method in findings.methods("classifier")
-        if method in _TUNED
+        [view.label(method), *(cells.get((method, subset)) for subset in subsets)]
+        for method in methods
     ]
     caption = (
         "Chosen on that split's training rows; other splits choose again. The forest's mtry, the "
         "inputs tried at each branch, is R's default and is not tuned."
     )
     frame = pd.DataFrame(rows, columns=["Method", *(f"{name} inputs" for name in subsets)])
-    return [Table(1, "parameters", "Parameters for the first split", caption, frame)]
+    return [Table("parameters", "Parameters for the first split", caption, frame)]
 
 
 def cross_counts(cohort: Cohort) -> list[pd.DataFrame]:
-    """Table 2's items counted by answer, then by normal or not. Empty if it has no such pair."""
+    """The `cross_table` pair counted by answer, then by normal or not. Empty without one."""
     pair = cohort.codebook.cross_table
     labels = {v.name: v.label for v in cohort.variables if len(v.levels) > 1}
     if pair is None or not labels.keys() >= {*pair}:
@@ -84,20 +77,20 @@ def cross_counts(cohort: Cohort) -> list[pd.DataFrame]:
     return [frame.rename_axis(title) for frame in frames]
 
 
-def cross_tables(findings: Findings) -> list[Table]:
+def cross_tables(view: RunView) -> list[Table]:
     captions = {
         "by answer": "Subjects with each pair of answers, blanks left out.",
         "merged": "The same subjects, with every answer but the first counted as abnormal. SHNB "
         "replaces a pair of dependent items by one variable with these four states.",
     }
     return [
-        Table(2, view, f"Two dependent items, {view}", captions[view], counts.reset_index())
-        for view, counts in zip(captions, cross_counts(findings.cohort), strict=False)
+        Table(slug, f"Two dependent items, {slug}", captions[slug], counts.reset_index())
+        for slug, counts in zip(captions, cross_counts(view.cohort), strict=False)
     ]
 
 
-def dependency_tables(findings: Findings) -> list[Table]:
-    edges = findings.run.table("edges").dropna(subset="split")
+def dependency_tables(view: RunView) -> list[Table]:
+    edges = view.run.table("edges").dropna(subset="split")
     if edges.empty:
         return []
     # The direction of an edge only reflects which input was taken as the tree's root.
@@ -112,15 +105,15 @@ def dependency_tables(findings: Findings) -> list[Table]:
     frame = pd.DataFrame(
         {
             "Inputs": top["subset"],
-            "Method": top["method"].map(findings.label),
-            "Between": top["source"].map(findings.variable_label),
-            "And": top["target"].map(findings.variable_label),
+            "Method": top["method"].map(view.label),
+            "Between": top["source"].map(view.variable_label),
+            "And": top["target"].map(view.variable_label),
             "Splits": top["splits"],
         }
     )
     caption = "The pairs of inputs that were linked in the most splits. The CSV file has all."
     title = "Dependencies in the Bayesian networks"
-    return [Table(None, "dependencies", title, caption, frame, data=data, folded=True)]
+    return [Table("dependencies", title, caption, frame, data=data, folded=True)]
 
 
 def _draw_importances(panels: dict[str, pd.DataFrame], canvas: Canvas) -> None:
@@ -136,35 +129,31 @@ def _draw_importances(panels: dict[str, pd.DataFrame], canvas: Canvas) -> None:
         axes.set_xlabel(_MEASURES[measure])
 
 
-def importance_exhibits(findings: Findings) -> list[Block]:
-    rows = findings.run.table("importances")
+def importance_exhibits(view: RunView) -> list[Block]:
+    rows = view.run.table("importances")
     if rows.empty:
         return []
     data = rows.groupby(["subset", "measure", "variable"])["value"].agg(["mean", "min", "max"])
     data = data.reset_index().sort_values(["subset", "measure", "mean"], ascending=[1, 1, 0])
-    data["label"] = data["variable"].map(findings.variable_label)
+    data["label"] = data["variable"].map(view.variable_label)
     figures = []
     for subset, group in data.groupby("subset"):
-        number = paper_number(findings.run, subset, {"combined": 7, "survey": 8})
-        if number is None and findings.manifest.command == "replicate":
-            continue
         top = group.groupby("measure").head(_INPUTS_DRAWN)
         figures.append(
             Figure(
-                number,
-                f"importance {subset}",
-                f"What the random forest relied on{findings.in_subset(subset)}",
+                "importance",
+                f"Importances in the random forest{view.in_subset(subset)}",
                 "Further right is more important. Dots are means over the splits and lines their "
                 "range. Accuracy is what is lost when an input is shuffled; Gini is its share in "
                 "the trees' branching, which favours inputs with many values. Neither shows cause.",
                 partial(_draw_importances, dict(iter(top.groupby("measure")))),
                 size=(9, 0.9 + 0.19 * top["measure"].value_counts().max()),
+                subset=subset,
             )
         )
     top = data.groupby(["subset", "measure"]).head(_ROWS_PER_GROUP)
     shown = {"subset": "Inputs", "measure": "Measure", "label": "Input", "mean": "Mean decrease"}
     table = Table(
-        None,
         "importances",
         "Forest importances",
         "The leading inputs by each measure, averaged over the splits. The CSV file has all.",
@@ -173,9 +162,9 @@ def importance_exhibits(findings: Findings) -> list[Block]:
         digits=4,
         folded=True,
     )
-    return [*sorted(figures, key=lambda figure: figure.number or np.inf), table]
+    return [*figures, table]
 
 
-def section(findings: Findings) -> Section:
-    tables = [*parameter_tables(findings), *cross_tables(findings), *dependency_tables(findings)]
+def section(view: RunView) -> Section:
+    tables = [*parameter_tables(view), *cross_tables(view), *dependency_tables(view)]
     return Section("The models", tables)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from osa_bridge.report import printed, style
+from osa_bridge.report import style
 from osa_bridge.report.blocks import Block, Figure, Note, Table
-from osa_bridge.report.findings import Findings
+from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS, p_value
 from osa_bridge.results.metrics import PAPER_METRICS
 from osa_bridge.results.ranking import critical_difference, friedman, inseparable_spans
@@ -21,29 +21,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 
-def _blocks(findings: Findings) -> list[str]:
+def _blocks(view: RunView) -> list[str]:
     """The subsets that hold no other: the combined one would count its parts a second time."""
-    inputs = {name: set(findings.cohort.codebook.subsets[name]) for name in findings.standings}
+    inputs = {name: set(view.cohort.codebook.subsets[name]) for name in view.rankings}
     return [name for name, own in inputs.items() if not any(own > set_ for set_ in inputs.values())]
 
 
-def block_means(findings: Findings) -> dict[str, pd.DataFrame]:
+def block_means(view: RunView) -> dict[str, pd.DataFrame]:
     """For each measure that can be tested, the means of the methods that lack no fit."""
-    subsets = _blocks(findings)
-    if findings.settings.protocol != "paper" or len(subsets) < 2:
+    subsets = _blocks(view)
+    if view.settings.leak_free or len(subsets) < 2:
         return {}
-    fitted = pd.concat(findings.scores(name, "accuracy") for name in subsets)
-    fitted = fitted.dropna(axis="columns")
-    if findings.manifest.command == "replicate":
-        fitted = fitted.filter(printed.CLASSIFIERS)
+    fitted = pd.concat(view.scores(name, "accuracy") for name in subsets)
+    fitted = fitted.dropna(axis="columns").filter(view.rank_tested)
     means = {}
     for metric in PAPER_METRICS:
-        frame = pd.DataFrame([findings.scores(s, metric).mean() for s in subsets], index=subsets)
+        frame = pd.DataFrame([view.scores(s, metric).mean() for s in subsets], index=subsets)
         means[metric] = frame[fitted.columns].dropna(axis="columns")
     return {metric: frame for metric, frame in means.items() if frame.shape[1] > 1}
 
 
-def friedman_table(findings: Findings, means: dict[str, pd.DataFrame]) -> Table:
+def friedman_table(view: RunView, means: dict[str, pd.DataFrame]) -> Table:
     rows = []
     for metric, frame in means.items():
         result = friedman(frame)
@@ -62,10 +60,9 @@ def friedman_table(findings: Findings, means: dict[str, pd.DataFrame]) -> Table:
         )
     data = pd.DataFrame(rows)
     return Table(
-        None,
         "friedman nemenyi",
         "Friedman and Nemenyi tests",
-        f"The classifiers are ranked within the {listed(_blocks(findings))} inputs. A small p "
+        f"The classifiers are ranked within the {listed(_blocks(view))} inputs. A small p "
         "says that the rankings agree more than chance would have them. Two methods differ if "
         "their mean ranks are further apart than Nemenyi's test needs.",
         data.assign(p=data["p"].map(p_value)),
@@ -97,11 +94,10 @@ def _draw_ranks(ranks: pd.Series, difference: float, canvas: Canvas) -> None:
     axes.spines["top"].set(visible=True, position=("data", 0), bounds=(1, methods))
 
 
-def critical_difference_figure(findings: Findings, accuracy: pd.DataFrame) -> Figure:
+def critical_difference_figure(view: RunView, accuracy: pd.DataFrame) -> Figure:
     blocks, methods = accuracy.shape
-    ranks = pd.Series(friedman(accuracy).ranks, map(findings.label, accuracy.columns))
+    ranks = pd.Series(friedman(accuracy).ranks, map(view.label, accuracy.columns))
     return Figure(
-        None,
         "critical difference",
         "Critical-difference diagram for accuracy",
         "Each method hangs from its mean rank; 1 is best. Nemenyi's test cannot tell apart the "
@@ -111,13 +107,13 @@ def critical_difference_figure(findings: Findings, accuracy: pd.DataFrame) -> Fi
     )
 
 
-def blocks(findings: Findings) -> list[Block]:
-    if not (means := block_means(findings)):
+def blocks(view: RunView) -> list[Block]:
+    if not (means := block_means(view)):
         needs = (
             "Friedman's test is left out: it needs two methods, on two subsets that hold no other."
         )
-        return [needs] if findings.settings.protocol == "paper" else []
-    found: list[Block] = [friedman_table(findings, means)]
+        return [] if view.settings.leak_free else [needs]
+    found: list[Block] = [friedman_table(view, means)]
     subsets, methods = means["accuracy"].shape
     if critical_difference(methods, subsets) > methods - 1:
         found.append(
@@ -126,4 +122,4 @@ def blocks(findings: Findings) -> list[Block]:
                 "as Nemenyi's test needs. Its silence does not show that the methods are equal."
             )
         )
-    return [*found, critical_difference_figure(findings, means["accuracy"])]
+    return [*found, critical_difference_figure(view, means["accuracy"])]

@@ -1,4 +1,4 @@
-"""Figure 5: the Mapper graphs, their pure nodes, and how those overlap between subsets."""
+"""The Mapper graphs, their pure nodes, and how those overlap between subsets."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import pandas as pd
 
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Block, Figure, Hover, Table
-from osa_bridge.report.unsupervised.source import Source
+from osa_bridge.report.view import RunView
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,16 +30,16 @@ class Graph:
     """The subjects of the nodes that hold only cases."""
 
 
-def _graph(source: Source, subset: str) -> Graph:
-    nodes = source.rows("mapper_nodes", subset=subset).set_index("node")
+def _graph(view: RunView, subset: str) -> Graph:
+    nodes = view.rows("mapper_nodes", subset=subset).set_index("node")
     items: dict[int, list[str]] = {node: [] for node in nodes.index}
-    for item in source.rows("mapper_items", subset=subset).to_dict("records"):
-        items[item["node"]].append(f"{source.label(item['variable'])}: {item['shift']:+.1f} SD")
+    for item in view.rows("mapper_items", subset=subset).to_dict("records"):
+        items[item["node"]].append(f"{view.short_label(item['variable'])}: {item['shift']:+.1f} SD")
     nodes = nodes.assign(share=nodes["positive"] / nodes["subjects"], items=pd.Series(items))
-    members = source.rows("mapper_members", subset=subset)
+    members = view.rows("mapper_members", subset=subset)
     pure = members["subject"][members["node"].map(nodes["share"]) == 1]
-    edges = source.rows("edges", method="mapper", subset=subset)[["source", "target"]]
-    return Graph(subset, nodes, edges.to_numpy().astype(int), set(pure))
+    edges = view.rows("edges", method=view.author("mapper_nodes"), subset=subset)
+    return Graph(subset, nodes, edges[["source", "target"]].to_numpy().astype(int), set(pure))
 
 
 def _routes(x: np.ndarray, y: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,11 +122,10 @@ def _node_rows(graph: Graph) -> pd.DataFrame:
     )
 
 
-def exhibits(source: Source, subsets: list[str]) -> list[Block]:
-    graphs = [_graph(source, subset) for subset in subsets]
+def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
+    graphs = [_graph(view, subset) for subset in subsets]
     return [
         Figure(
-            5,
             "mapper",
             "Mapper graphs",
             "Subjects are sorted by their total score into five overlapping intervals, and those "
@@ -139,7 +138,6 @@ def exhibits(source: Source, subsets: list[str]) -> list[Block]:
             size=(9, 0.2 + 2.8 * len(graphs)),
         ),
         Table(
-            None,
             "mapper_summary",
             "The Mapper graphs in numbers",
             "A pure node holds only cases; a small one can be pure by chance."
@@ -152,7 +150,6 @@ def exhibits(source: Source, subsets: list[str]) -> list[Block]:
             pd.DataFrame(_summary(graph, graphs) for graph in graphs),
         ),
         Table(
-            None,
             "mapper_nodes",
             "The Mapper nodes",
             "What pointing at each circle shows. The members of each node are in the run folder's "
