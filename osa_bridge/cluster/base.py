@@ -18,7 +18,7 @@ NEIGHBOURS = (2, 3, 5, 10, 25)
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
-    """`metric` is one of `osa_bridge.explore.DISTANCES`, or `precomputed`."""
+    """A scikit-learn clusterer that also offers a grid of parameters to `search`."""
 
     metric: str
 

@@ -19,8 +19,24 @@ KEPT_SHARES = np.arange(25, 151, 25) / 173
 class DBSCAN(Clusterer):
     """Ester and others' DBSCAN, with the labels that scikit-learn's gives.
 
-    A row with `min_samples` rows within `eps`, itself included, is a core. Cores within `eps` of
-    each other share a cluster, rows within `eps` of a core join it, and the rest are outliers.
+    Parameters
+    ----------
+    eps : float
+        Rows within this distance are neighbours.
+    min_samples : int
+        How many neighbours, itself included, make a row the core of a cluster.
+    metric : str
+        One of `osa_bridge.explore.DISTANCES`, or "precomputed".
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, or -1 for an outlier.
+
+    Examples
+    --------
+    >>> DBSCAN(eps=1.5, min_samples=2).fit_predict([[0], [1], [2], [9], [11]]).tolist()
+    [0, 0, 0, -1, -1]
     """
 
     def __init__(self, eps: float = 0.5, min_samples: int = 5, metric: str = "euclidean") -> None:
@@ -58,10 +74,28 @@ class DBSCAN(Clusterer):
 
 
 class CutClusterClassify(Clusterer):
-    """Cut to the densest rows, cluster them by connected components, and classify the rest.
+    """Cluster the densest rows by connected components, and give the rest to the nearest.
 
-    `n_samples` rows are kept (half, if None), with any that tie with the last of them in the
-    density q_k. Every other row takes the cluster of its nearest kept row.
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to find.
+    n_samples : int or None
+        How many rows to keep, with any that tie in density. None keeps half.
+    k : int
+        The spacing d_k of a row is the distance to its k-th nearest neighbour.
+    metric : str
+        One of `osa_bridge.explore.DISTANCES`, or "precomputed".
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster.
+
+    Examples
+    --------
+    >>> CutClusterClassify(n_samples=4, k=1).fit_predict([[0], [1], [2], [9], [11]]).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
@@ -103,7 +137,25 @@ def otsu_threshold(values: Floats) -> float:
 
 
 class DensityThreshold(Clusterer):
-    """Split the rows at Otsu's threshold on the density q_k: 0 is sparse and 1 is dense."""
+    """Split the rows at Otsu's threshold on the density q_k = 1 / d_k.
+
+    Parameters
+    ----------
+    k : int
+        The spacing d_k of a row is the distance to its k-th nearest neighbour.
+    metric : str
+        One of `osa_bridge.explore.DISTANCES`, or "precomputed".
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        0 for a sparse row and 1 for a dense one.
+
+    Examples
+    --------
+    >>> DensityThreshold(k=1).fit_predict([[0], [1], [2], [9], [11]]).tolist()
+    [1, 1, 1, 0, 0]
+    """
 
     def __init__(self, k: int = 10, metric: str = "euclidean") -> None:
         self.k = k

@@ -29,8 +29,28 @@ class CkNN(Clusterer):
     """Berry and Sauer's continuous k-nearest neighbours.
 
     Rows i and j are joined when d(i, j) < delta * sqrt(d_k(i) d_k(j)), at the largest delta that
-    leaves `n_clusters` components. With `n_neighbors`, pairs in which one row is among that many
-    nearest to the other are joined before any other pair.
+    leaves `n_clusters` components.
+
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to find.
+    k : int
+        The spacing d_k of a row is the distance to its k-th nearest neighbour.
+    n_neighbors : int or None
+        Pairs in which one row is among this many nearest to the other are joined first.
+    metric : str
+        One of `osa_bridge.explore.DISTANCES`, or "precomputed".
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, largest first.
+
+    Examples
+    --------
+    >>> CkNN(k=1).fit_predict([[0], [1], [2], [9], [11]]).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
@@ -63,6 +83,27 @@ class Spectral(Clusterer):
 
     The similarity of two rows is exp(-d(i, j)^2 / (d_k(i) d_k(j))). Scaled so, it suits every
     distance and leaves no kernel width to tune.
+
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to find.
+    k : int
+        The spacing d_k of a row is the distance to its k-th nearest neighbour.
+    metric : str
+        One of `osa_bridge.explore.DISTANCES`, or "precomputed".
+    random_state : int or None
+        The seed of k-means.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, largest first.
+
+    Examples
+    --------
+    >>> Spectral(k=1).fit_predict([[0], [1], [2], [9], [11]]).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(

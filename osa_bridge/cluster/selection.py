@@ -82,9 +82,16 @@ def _candidates(model: Clusterer, space: Space) -> Iterator[tuple[dict[str, Any]
 def search(clusterer: Clusterer, X: ArrayLike, y: ArrayLike | None = None) -> Choice:
     """Try each point of the clusterer's grid on one distance matrix. The first best wins.
 
-    With outcomes `y`, coded 0 and 1, the best has the highest F1 score: a best case that new
-    subjects will not match. Without, it has the highest silhouette, and a split that only sets a
-    few outliers apart is taken only if there is no other.
+    Parameters
+    ----------
+    clusterer : Clusterer
+        One of this package's five. It is left unfitted.
+    X : array-like
+        One row per subject, with no blanks.
+    y : array-like of 0 and 1, optional
+        With outcomes, the best has the highest F1 score: a best case that new subjects will not
+        match. Without, it has the highest silhouette, and a split that only sets a few outliers
+        apart is taken only if there is no other.
     """
     model = clone(clusterer)
     space = model.measure(X)

@@ -49,10 +49,16 @@ def _scale(values: Floats, ordered: bool) -> Floats:
 def compare_groups(
     first: ArrayLike, second: ArrayLike, *, scores: ArrayLike = (), ordered: bool = True
 ) -> Comparison:
-    """Count two groups' answers, blanks left out, and measure the distance between them.
+    """Count two groups' answers, and measure the earth mover's distance in the item's units.
 
-    `scores` are answers that are possible even if nobody gave them. The earth mover's distance
-    is in the item's own units and is never binned. Unordered answers are all one step apart.
+    Parameters
+    ----------
+    first, second : array-like
+        Each group's answers. Blanks are left out.
+    scores : array-like
+        Answers that are possible even if nobody gave them.
+    ordered : bool
+        If False, any two answers are one step apart.
     """
     groups = [np.asarray(group, dtype=np.float64) for group in (first, second)]
     groups = [group[np.isfinite(group)] for group in groups]

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from scipy.spatial.distance import pdist
+from sklearn.decomposition import KernelPCA
 
-from osa_bridge.explore.space import DECIMALS, Floats, distances
+from osa_bridge.explore.space import DECIMALS, Floats, as_rows
 
 
 def orientation(vectors: Floats) -> Floats:
@@ -24,11 +26,21 @@ def leading_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 def kernel_pca(X: ArrayLike, components: int = 2) -> Floats:
-    """Each row's leading components under a Gaussian kernel as wide as the median distance."""
-    squared = distances(X) ** 2
-    apart = squared[squared > 0]
-    kernel = np.exp(-squared / (2 * np.median(apart) if apart.size else 1))
-    kernel -= kernel.mean(axis=0)
-    kernel -= kernel.mean(axis=1, keepdims=True)
-    values, vectors = leading_eigenpairs(kernel, components)
-    return vectors * np.sqrt(values.round(DECIMALS).clip(min=0))
+    """Each row's leading components under a Gaussian kernel as wide as the median distance.
+
+    Parameters
+    ----------
+    X : array-like
+        One row per subject, with no blanks.
+    components : int
+        How many columns to return.
+    """
+    rows = as_rows(X)
+    squared = pdist(rows, "sqeuclidean")
+    if not squared.any():
+        return np.zeros((len(rows), components))
+    gamma = 1 / (2 * np.median(squared[squared > 0]))
+    # The kernel is computed from dot products, which lose their digits far from the origin.
+    return KernelPCA(components, kernel="rbf", gamma=gamma, random_state=0).fit_transform(
+        rows - rows[0]
+    )

@@ -35,7 +35,15 @@ Lens = str | Callable[[Floats], ArrayLike] | ArrayLike
 
 @dataclass(frozen=True)
 class Cover:
-    """Equal intervals along each axis of the lens, each sharing `overlap` with the next."""
+    """Equal, overlapping intervals along each axis of a lens.
+
+    Parameters
+    ----------
+    intervals : int
+        How many along each axis.
+    overlap : float
+        The share of an interval that also lies in the next.
+    """
 
     intervals: int = 5
     overlap: float = 0.6
@@ -74,7 +82,7 @@ class MapperGraph:
     """How many rows each pair shares."""
 
 
-def _look(rows: Floats, lens: Lens) -> Floats:
+def _lens_values(rows: Floats, lens: Lens) -> Floats:
     if isinstance(lens, str):
         if lens not in LENSES:
             raise InputError(f'"{lens}" is not a lens. Choose one of: {", ".join(LENSES)}.')
@@ -108,15 +116,24 @@ def mapper(
 ) -> MapperGraph:
     """The Mapper graph of the rows of `X`. The defaults are the paper's.
 
-    `lens` is a name in `LENSES`, a function of `X`, or the lens values themselves. `clusterer` is
-    any scikit-learn clusterer, and rows that it calls noise join no node. Without one, k-means
-    seeded by `random_state` looks for three clusters.
+    Parameters
+    ----------
+    X : array-like
+        One row per subject, with no blanks.
+    lens : str, callable or array-like
+        A name in `LENSES`, a function of `X`, or the lens values themselves.
+    cover : Cover, optional
+        By default five intervals that overlap by 60%.
+    clusterer : scikit-learn clusterer, optional
+        Rows that it calls noise join no node. By default k-means looks for three clusters.
+    random_state : int or None
+        The seed of the default k-means.
     """
     rows = as_rows(X)
     model = KMeans(3, random_state=random_state) if clusterer is None else clone(clusterer)
     fewest = _fewest_rows(model)
     members, cells = [], []
-    for cell, inside in enumerate((cover or Cover()).cells(_look(rows, lens))):
+    for cell, inside in enumerate((cover or Cover()).cells(_lens_values(rows, lens))):
         if len(inside) < fewest:
             continue
         with warnings.catch_warnings():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -33,17 +34,14 @@ class Counts(NamedTuple):
 def correlations(X: ArrayLike, min_pairs: int = 10) -> Floats:
     """Pearson's r between columns, each pair over the rows that hold both.
 
-    NaN where fewer than `min_pairs` rows do, or where either column is constant on them.
+    Parameters
+    ----------
+    X : array-like
+        One row per subject. Blanks are NaN.
+    min_pairs : int
+        r is NaN on fewer rows than this, and where either column is constant on them.
     """
-    values = np.ma.masked_invalid(np.asarray(X, dtype=np.float64))
-    present = (~np.ma.getmaskarray(values)).astype(np.float64)
-    centred = (values - values.mean(axis=0)).filled(0)
-    pairs, sums, squares = present.T @ present, centred.T @ present, (centred**2).T @ present
-    with np.errstate(divide="ignore", invalid="ignore"):
-        scatter = squares - sums**2 / pairs
-        r = (centred.T @ centred - sums * sums.T / pairs) / np.sqrt(scatter * scatter.T)
-    varies = scatter > 1e-10 * squares
-    return np.where(varies & varies.T & (pairs >= min_pairs), r.round(DECIMALS), np.nan)
+    return pd.DataFrame(X, dtype=float).corr(min_periods=min_pairs).to_numpy().round(DECIMALS)
 
 
 def adjacency(correlation: Floats, threshold: float) -> Flags:
@@ -62,7 +60,15 @@ def _cliques(joined: Flags) -> int | None:
 
 
 def filtration(correlation: Floats, thresholds: Iterable[float] = THRESHOLDS) -> list[Counts]:
-    """The size and shape of the network at each threshold, from the highest down."""
+    """The size and shape of the network at each threshold, from the highest down.
+
+    Parameters
+    ----------
+    correlation : ndarray
+        A square matrix, as `correlations` gives.
+    thresholds : iterable of float
+        Two variables are joined if they correlate above the threshold.
+    """
     steps: list[Counts] = []
     for threshold in sorted(thresholds, reverse=True):
         joined = adjacency(correlation, threshold)

@@ -29,7 +29,13 @@ def as_rows(X: ArrayLike) -> Floats:
 
 
 def unit_range(X: ArrayLike) -> Floats:
-    """Each column scaled to run from 0 to 1. A constant column becomes 0."""
+    """Each column scaled to run from 0 to 1. A constant column becomes 0.
+
+    Parameters
+    ----------
+    X : array-like
+        One row per subject, with no blanks.
+    """
     rows = as_rows(X)
     span = np.ptp(rows, axis=0)
     return (rows - rows.min(axis=0)) / np.where(span > 0, span, 1)
@@ -61,7 +67,15 @@ DISTANCES: dict[str, Callable[[Floats], Floats]] = {
 
 
 def distances(X: ArrayLike, metric: str = "euclidean") -> Floats:
-    """The distance between each two rows. `correlation` is 1 - r and `pearson` is 1 - |r|."""
+    """The square matrix of distances between rows.
+
+    Parameters
+    ----------
+    X : array-like
+        One row per subject, with no blanks.
+    metric : str
+        euclidean, manhattan, cosine, correlation (1 - r) or pearson (1 - |r|).
+    """
     if metric not in DISTANCES:
         raise InputError(f'"{metric}" is not a distance. Choose one of: {", ".join(DISTANCES)}.')
     return DISTANCES[metric](np.ascontiguousarray(as_rows(X)))

@@ -1,3 +1,5 @@
+import doctest
+
 import numpy as np
 import pytest
 import sklearn.cluster
@@ -9,7 +11,16 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score, silhouette_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from osa_bridge.cluster import DBSCAN, CkNN, CutClusterClassify, DensityThreshold, Spectral, search
+from osa_bridge.cluster import (
+    DBSCAN,
+    CkNN,
+    CutClusterClassify,
+    DensityThreshold,
+    Spectral,
+    density,
+    graph,
+    search,
+)
 from osa_bridge.cluster.density import otsu_threshold
 from osa_bridge.cluster.graph import similarities
 from osa_bridge.cluster.selection import best_case, outside_largest, silhouette
@@ -188,3 +199,9 @@ def test_a_search_without_labels_is_not_won_by_one_outlier():
 def test_a_search_refuses_outcomes_that_are_not_0_and_1():
     with pytest.raises(InputError, match="coded 0 or 1"):
         search(CkNN(), np.eye(4), [1, 2, 1, 2])
+
+
+@pytest.mark.parametrize("module", [density, graph])
+def test_the_examples_in_the_docstrings_are_right(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted > failed == 0

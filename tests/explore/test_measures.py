@@ -1,13 +1,11 @@
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.spatial.distance import cdist, pdist
-from sklearn.decomposition import KernelPCA
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from osa_bridge import explore
 from osa_bridge.errors import InputError, NotEstimableError
@@ -51,14 +49,17 @@ def test_blanks_are_refused():
         explore.distances([[1, np.nan], [2, 3]])
 
 
-def test_kernel_pca_equals_scikit_learns():
-    gamma = 1 / (2 * np.median(pdist(ROWS, "sqeuclidean")))
-    expected = KernelPCA(2, kernel="rbf", gamma=gamma).fit_transform(ROWS)
-    np.testing.assert_allclose(explore.kernel_pca(ROWS), expected, atol=1e-9)
+def test_kernel_pca_gives_the_eigenvectors_of_the_centred_kernel():
+    squared = pdist(ROWS, "sqeuclidean")
+    centring = np.eye(30) - 1 / 30
+    kernel = centring @ np.exp(-squareform(squared) / (2 * np.median(squared))) @ centring
+    values, vectors = np.linalg.eigh(kernel)
+    expected = (vectors * np.sqrt(values.clip(min=0)))[:, :-3:-1]
+    np.testing.assert_allclose(abs(explore.kernel_pca(ROWS + 1e6)), abs(expected), atol=1e-8)
 
 
 def test_kernel_pca_of_identical_rows_is_the_origin():
-    assert explore.kernel_pca(np.ones((5, 2))).tolist() == [[0, 0]] * 5
+    assert explore.kernel_pca(np.ones((300, 2))).tolist() == [[0, 0]] * 300
 
 
 def test_the_profile_row_of_table_9_keeps_the_score_that_nobody_has():
@@ -93,8 +94,10 @@ def test_a_group_without_answers_cannot_be_compared():
 def test_correlations_use_the_rows_that_hold_both_answers():
     X = np.where(np.random.default_rng(1).random(ROWS.shape) < 0.35, np.nan, ROWS + 1e6)
     X[:, 4], X[:, 5] = 0.1, np.nan
-    expected = pd.DataFrame(X).corr(min_periods=10)
-    np.testing.assert_allclose(explore.correlations(X), expected, atol=1e-8)
+    r, both = explore.correlations(X), ~np.isnan(X[:, :2]).any(axis=1)
+    assert r[0, 1] == pytest.approx(np.corrcoef(ROWS[both, :2].T)[0, 1], abs=1e-8)
+    assert np.isnan(r[4:]).all()
+    assert np.isnan(explore.correlations(X, min_pairs=both.sum() + 1)[0, 1])
 
 
 def test_the_filtration_of_a_known_network():

@@ -142,7 +142,7 @@ def importance_exhibits(view: RunView) -> list[Block]:
         figures.append(
             Figure(
                 "importance",
-                f"Importances in the random forest{view.in_subset(subset)}",
+                f"The random forest's importances{view.in_subset(subset)}",
                 "Further right is more important. Dots are means over the splits and lines their "
                 "range. Accuracy is what is lost when an input is shuffled; Gini is its share in "
                 "the trees' branching, which favours inputs with many values. Neither shows cause.",

@@ -201,7 +201,7 @@ def _draw_histograms(bins: pd.DataFrame, subsets: list[str], canvas: Canvas) -> 
 
 def histogram_figure(view: RunView, subsets: list[str]) -> Figure:
     return Figure(
-        "distance_distributions",
+        "distance distributions",
         "Distributions of the distances",
         "How many pairs of subjects lie at each distance. Two well separated groups would give two "
         "humps, and one hump suggests a single cloud. A bar at zero is pairs that the distance "
