@@ -44,7 +44,7 @@ def _networks(table: Table) -> Table:
     paper = printed.table("networks", str).astype({"threshold": float})
     paper = paper.assign(group=paper.pop("variant").map(GROUPS)).rename(columns=str.capitalize)
     paper, text = table.frame[["Group", "Threshold"]].merge(paper, how="left"), table.text()
-    shown = text.assign(
+    shown = table.frame.assign(
         **{count: _beside(text[count], paper[count]) for count in paper.columns[2:]}
     )
     return replace(table, frame=shown, data=table.frame)

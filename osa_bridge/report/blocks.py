@@ -1,16 +1,17 @@
 """What a report is made of. Every string is plain text, escaped when the page is written."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
+else:
+    # matplotlib is slow to import, and the terminal's summary draws nothing.
+    Axes = Canvas = Any
 
 
 @dataclass(frozen=True)

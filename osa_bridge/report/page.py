@@ -39,9 +39,7 @@ def _column_style(cells: pd.Series) -> str:
 def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool]]]]:
     """The style of each column, and for each cell its text and whether it is bold."""
     text = table.text()
-    bold = pd.DataFrame(False if table.bold is None else table.bold, text.index, text.columns).eq(
-        True
-    )
+    bold = pd.DataFrame(table.bold, text.index, text.columns).eq(True)
     rows = [list(zip(*row, strict=True)) for row in zip(text.values, bold.values, strict=True)]
     return [_column_style(cells) for _, cells in text.items()], rows
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from osa_bridge.report.blocks import Table
-from osa_bridge.report.sections.overview import best_methods
+from osa_bridge.report.sections.overview import best_methods, strongest_predictors
 from osa_bridge.report.sections.performance import measures, performance_table, scored_subsets
-from osa_bridge.report.sections.predictors import strongest_predictors
 from osa_bridge.report.sections.ranks import block_means, friedman_table
 from osa_bridge.report.style import shorten
 from osa_bridge.report.view import RunView

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
+from osa_bridge.cohort.log import Action
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.report.wording import percent
 from osa_bridge.results.estimates import Evaluation
@@ -37,6 +38,9 @@ class RunView(Evaluation):
         for column, value in wanted.items():
             frame = frame[frame[column] == value] if len(frame) else frame
         return frame
+
+    def logged(self, action: Action) -> pd.DataFrame:
+        return self.cleaned.log[self.cleaned.log["action"] == action]
 
     def subsets(self, table: str) -> list[str]:
         """The subsets that have rows in the table, in the run's order."""

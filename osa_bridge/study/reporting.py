@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from osa_bridge import report
 from osa_bridge.paper import numbering, printed, replication
-from osa_bridge.report import outline, summary, write_page
+from osa_bridge.report import outline, summary
 from osa_bridge.report.blocks import Section
 from osa_bridge.report.view import RunView
 from osa_bridge.results.store import Run
@@ -25,7 +26,7 @@ def write_report(run: Run, jobs: int = 1) -> Path:
     """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone."""
     manifest, settings = run.manifest, run.manifest.settings
     engine = "R" if settings.engine == "r" else "Native"
-    return write_page(
+    return report.write_page(
         run.folder,
         f"Screening study: {manifest.data_name}",
         sections(run),

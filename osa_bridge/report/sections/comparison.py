@@ -1,22 +1,16 @@
 """Which methods, and which inputs, did better, allowing for the overlap between splits."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Section, Table
+from osa_bridge.report.blocks import Block, Canvas, Figure, Section, Table
 from osa_bridge.report.sections import ranks
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import p_value, with_interval
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 _PANELS_ACROSS = 3
 _GAP_CAPTION = (

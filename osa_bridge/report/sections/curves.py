@@ -1,22 +1,17 @@
 """The ROC, calibration and decision curves of the leading classifiers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Figure
+from osa_bridge.report.blocks import Canvas, Figure
 from osa_bridge.report.view import RunView
 from osa_bridge.results.curves import Floats, calibration, net_benefit, roc
 from osa_bridge.results.prevalence import adjust_risk
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))

@@ -1,24 +1,17 @@
 """Each group's answers, and how far apart they lie."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import Variable
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Table
+from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Table
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GROUPS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 PANELS_ACROSS = 4
 MOST_NAMED_TICKS = 10

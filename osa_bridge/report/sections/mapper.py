@@ -1,23 +1,16 @@
 """The Mapper graphs, their pure nodes, and how those overlap between subsets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Hover, Table
+from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Hover, Table
 from osa_bridge.report.view import RunView
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 
 @dataclass(frozen=True)
@@ -108,18 +101,11 @@ def _summary(graph: Graph, graphs: list[Graph]) -> dict[str, object]:
 
 
 def _node_rows(graph: Graph) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Subset": graph.subset,
-            "Node": graph.nodes.index,
-            "Interval": graph.nodes["interval"] + 1,
-            "Subjects": graph.nodes["subjects"],
-            "Case share": graph.nodes["share"],
-            "Distinguishing items": graph.nodes["items"].map(
-                lambda items: "; ".join(items) or None
-            ),
-        }
-    )
+    nodes = graph.nodes
+    columns = {"Subset": graph.subset, "Node": nodes.index, "Interval": nodes["interval"] + 1}
+    columns |= {"Subjects": nodes["subjects"], "Case share": nodes["share"]}
+    items = nodes["items"].map(lambda items: "; ".join(items) or None)
+    return pd.DataFrame(columns | {"Distinguishing items": items})
 
 
 def exhibits(view: RunView, subsets: list[str]) -> list[Block]:

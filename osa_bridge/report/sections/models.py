@@ -1,21 +1,15 @@
 """What the classifiers chose and leaned on."""
 
-from __future__ import annotations
-
 import json
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Section, Table
+from osa_bridge.report.blocks import Block, Canvas, Figure, Section, Table
 from osa_bridge.report.view import RunView
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 _MEASURES = {
     "accuracy": "Mean decrease in accuracy (scaled)",

@@ -1,24 +1,17 @@
 """The correlation networks, and their counts across the filtration."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Table
+from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Table
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GROUPS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 MOST_NODES = 64
 """As many names as fit round one circle."""

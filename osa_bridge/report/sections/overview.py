@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.log import EXCLUSIONS, Action
 from osa_bridge.report.blocks import Block, Bullets, Heading, Note, Section, Table
-from osa_bridge.report.sections.participants import logged
-from osa_bridge.report.sections.predictors import strongest_predictors
 from osa_bridge.report.style import shorten
 from osa_bridge.report.view import ALPHA, RunView
 from osa_bridge.report.wording import percent, with_interval
 from osa_bridge.results.prevalence import predictive_values
+from osa_bridge.results.univariate import strength
 from osa_bridge.wording import counted, listed
 
 _SMALL_GROUP = 50
 _METHODS_SHOWN = _NAMES_SHOWN = 3
+_PREDICTORS_SHOWN = 5
 _BLANKED: dict[Action, str] = {"missing code": "Missing codes", "unreadable": "Unusable values"}
 
 
@@ -31,7 +32,7 @@ def _data(view: RunView) -> str:
 
 
 def _suspects(view: RunView) -> Iterator[Note]:
-    for reason, names in logged(view, "suspect").groupby("reason", sort=False)["name"]:
+    for reason, names in view.logged("suspect").groupby("reason", sort=False)["name"]:
         yield Note(f"Check {listed(names, _NAMES_SHOWN)}: {reason}.")
 
 
@@ -97,6 +98,28 @@ def best_methods(view: RunView) -> Table:
     )
 
 
+def strongest_predictors(view: RunView) -> Table:
+    cohort = view.cohort
+    used = {name for s in view.settings.subsets for name in cohort.codebook.subsets[s]}
+    scores, case = cohort.scores(), cohort.outcome.to_numpy() == 1
+    rows = []
+    for variable in (each for each in cohort.variables if each.name in used):
+        values = scores[variable.name].to_numpy()
+        area, pattern = strength(values, case, ordered=variable.kind != "nominal")
+        if variable.kind == "binary" and pattern.startswith(("higher", "lower")):
+            pick = np.argmax if pattern.startswith("higher") else np.argmin
+            pattern = f"“{variable.levels[pick(variable.scores)]}” more often in cases"
+        rows.append((view.variable_label(variable.name), area, pattern))
+    frame = pd.DataFrame(rows, columns=["Input", "AUC", "Pattern"])
+    return Table(
+        "strongest predictors",
+        "Strongest single predictors",
+        "Each input alone, on all subjects. If one is known only after the diagnosis, or is part "
+        "of it, the results are too good: drop it and run again.",
+        frame.nlargest(_PREDICTORS_SHOWN, "AUC"),
+    )
+
+
 def _unfitted(view: RunView) -> Iterator[str]:
     fits = view.run.fits
     for status, verb in (("failed", "failed"), ("not_estimable", "could not be estimated")):
@@ -118,13 +141,13 @@ def _unfitted(view: RunView) -> Iterator[str]:
 def _cautions(view: RunView) -> Iterator[str]:
     cohort = view.cohort
     lost = {
-        "row": sum(len(logged(view, action)) for action in EXCLUSIONS),
-        "column": len(logged(view, "dropped")),
+        "row": sum(len(view.logged(action)) for action in EXCLUSIONS),
+        "column": len(view.logged("dropped")),
     }
     if parts := [counted(count, noun) for noun, count in lost.items() if count]:
         yield f"Cleaning left out {listed(parts)}, for the reasons under Participants."
     for action, what in _BLANKED.items():
-        if names := list(logged(view, action)["name"].unique()):
+        if names := list(view.logged(action)["name"].unique()):
             yield f"{what} were read as blank in {listed(names, _NAMES_SHOWN)}."
     if blank := cohort.answers.isna().mean(axis=None):
         yield f"{percent(blank)} of the answers were blank and had to be imputed."

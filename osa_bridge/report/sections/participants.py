@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.log import Action, decisions
+from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import FEWEST_DESCRIBED, Variable
 from osa_bridge.report.blocks import Block, Section, Table, as_text
 from osa_bridge.report.view import RunView
@@ -13,14 +13,9 @@ from osa_bridge.report.view import RunView
 _OPEN_ROWS = 40
 
 
-def logged(view: RunView, action: Action) -> pd.DataFrame:
-    log = view.cleaned.log
-    return log[log["action"] == action]
-
-
 def flow(view: RunView) -> Table:
     labelled, included = view.cleaned.labelled, view.cleaned.included
-    unlabelled = len(logged(view, "no outcome"))
+    unlabelled = len(view.logged("no outcome"))
 
     def stage(name: str, outcome: pd.Series) -> tuple[str, int, int, int]:
         return name, len(outcome), int(outcome.sum()), int((1 - outcome).sum())

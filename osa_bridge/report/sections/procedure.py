@@ -6,7 +6,6 @@ import pandas as pd
 
 from osa_bridge.cohort.log import EXCLUSIONS
 from osa_bridge.report.blocks import Block, Section, Table
-from osa_bridge.report.sections.participants import logged
 from osa_bridge.report.sections.ranks import block_means
 from osa_bridge.report.style import shorten
 from osa_bridge.report.view import RunView
@@ -62,7 +61,7 @@ def methods_paragraph(view: RunView) -> str:
         + (f"{listed(sizes)} inputs." if len(codebook.subsets) > 1 else f"{inputs}.")
     ]
     for action in EXCLUSIONS:
-        if excluded := len(logged(view, action)):
+        if excluded := len(view.logged(action)):
             sentences.append(f"We left out {counted(excluded, 'row')} with {action}.")
     if view.methods("classifier"):
         sentences += _classification(view)

@@ -1,23 +1,16 @@
 """The subjects in a plane, and the distances between them."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.explore.space import DISTANCES
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure
+from osa_bridge.report.blocks import Axes, Block, Canvas, Figure
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GROUPS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
 
 NAMED_PER_DIRECTION = 3
 

@@ -1,24 +1,18 @@
 """Friedman's and Nemenyi's tests over the subsets, as the paper ran them."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Figure, Note, Table
+from osa_bridge.report.blocks import Block, Canvas, Figure, Note, Table
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS, p_value
 from osa_bridge.results.metrics import PAPER_METRICS
 from osa_bridge.results.ranking import critical_difference, friedman, inseparable_spans
 from osa_bridge.wording import listed
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
 
 
 def _blocks(view: RunView) -> list[str]:
