@@ -14,9 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Case, synthetic_rows
 from osa_bridge.modelling.design import Design
-from osa_bridge.modelling.protocols import PROTOCOLS
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.modelling.splits import draw_folds
 from osa_bridge.modelling.tuning import search
 
 SEED = 1
@@ -29,7 +27,7 @@ PEERS = {
 
 def _grid_search(method: str, design: Design) -> dict[str, Any]:
     grid = [{k: [v] for k, v in each.items()} for each in METHODS[method].grid(design)]
-    folds = draw_folds(design.y, design.family, design.protocol.folds, SEED)
+    folds = design.folds(SEED)
     cv = [(np.flatnonzero(~fold), np.flatnonzero(fold)) for fold in folds]
     peer = GridSearchCV(PEERS[method], grid, cv=cv, refit=False).fit(design.X.to_numpy(), design.y)
     return {"random_state": SEED, **peer.best_params_}
@@ -39,7 +37,7 @@ def cases(scale: int) -> Iterator[Case]:
     _, X, y = synthetic_rows(scale)
     rows = 121 * scale
     inputs = pd.DataFrame(X[:rows])
-    design = Design(inputs, y[:rows], np.arange(rows), inputs, PROTOCOLS["paper"])
+    design = Design(inputs, y[:rows], np.arange(rows), leak_free=False)
     for method in PEERS:
         yield Case(
             name=f"{METHODS[method].label} search",

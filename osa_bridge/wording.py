@@ -1,7 +1,9 @@
 """Lists, counts and hints, as messages and the report write them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+
+from osa_bridge.errors import InputError
 
 
 def listed(words: Iterable[str], most: int | None = None) -> str:
@@ -28,3 +30,13 @@ def suggestion(name: str, choices: Iterable[str], most: int = 12) -> str:
     if nearest := get_close_matches(name.casefold(), folded, n=1):
         return f'Did you mean "{folded[nearest[0]]}"?'
     return f"The choices are: {listing(folded.values(), most)}."
+
+
+def one_of(what: str, name: str, valid: Collection[str]) -> str:
+    """The valid name that the user meant, whatever its letter case."""
+    meant = (
+        name if name in valid else {each.casefold(): each for each in valid}.get(name.casefold())
+    )
+    if meant is None:
+        raise InputError(f'There is no {what} "{name}". {suggestion(name, valid, most=len(valid))}')
+    return meant

@@ -2,18 +2,19 @@
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import osa_bridge
+from osa_bridge.modelling.registry import METHODS
 
 PACKAGE = Path(osa_bridge.__file__).parent
 LAYERS = [
     "__main__", "cli", "parity", "study", "paper", "report", "modelling", "execution",
     "cohort", "r", "native", "estimators",
-    "cluster", "explore", "results", "workers", "wording", "resources", "parameters", "errors",
-    "lazy",
+    "cluster", "explore", "results", "wording", "resources", "parameters", "errors",
 ]  # fmt: skip
 
 
@@ -27,6 +28,8 @@ def imports():
                 names |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                names |= set(re.findall(r"^(osa_bridge[\w.]+):", node.value))
         found[".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)] = names
     del found["osa_bridge.__init__"]
     return found
@@ -55,6 +58,18 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_only_the_r_package_imports_rpy2():
     users = {m for m, names in imports().items() if any(n.startswith("rpy2") for n in names)}
     assert {layer(module) for module in users} == {"r"}
+
+
+def test_only_the_registry_and_the_paper_name_a_method():
+    # An R package, a table and a column may share a method's name.
+    homonyms = {"nnet", "mice", "svd", "emd", "density", "mapper"}
+    naming = {
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Constant) and node.value in METHODS.keys() - homonyms
+    }
+    assert {name for name in naming if not name.startswith("paper/")} == {"modelling/registry.py"}
 
 
 def test_importing_the_package_and_its_command_line_starts_nothing_heavy():

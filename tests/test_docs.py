@@ -55,7 +55,7 @@ def test_a_new_method_takes_one_estimator_one_row_and_one_test(tmp_path):
     defined = {}
     exec(estimator + its_test, defined)
     defined["test_the_boundary_lies_midway"]()
-    registry = package / "study" / "methods.py"
+    registry = package / "modelling" / "registry.py"
     added = "".join(line[1:] for line in row.splitlines(keepends=True) if line.startswith("+"))
     registry.write_text(registry.read_text().replace("METHODS = {\n", f"METHODS = {{\n{added}"))
 

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
@@ -15,29 +15,16 @@ def _next_step(data: Path, study: Path) -> str:
     return "osa-bridge " + shlex.join(["run", str(data), "--study", str(study)])
 
 
+@options.shared(*(name for name in options.DESCRIBING if name != "study"))
 def init(
     data: options.Data,
-    outcome: options.Outcome = None,
-    positive: options.Positive = None,
-    id: options.Id = None,
-    drop: options.Drop = None,
-    sheet: options.Sheet = None,
-    dictionary: options.Dictionary = None,
     out: Annotated[Path, Option(help="The file to write.", metavar="FILE")] = Path("study.toml"),
     force: Force = False,
+    **given: Any,
 ) -> None:
     """Draft a commented study file that says how each column is read."""
-    check_free(out, force=force)
-    draft = cohort.draft_study(
-        data,
-        outcome=outcome,
-        positive=positive,
-        id=id,
-        drop=options.columns(drop),
-        sheet=sheet,
-        dictionary=dictionary,
-    )
-    out.write_text(draft, encoding="utf-8")
+    check_free(out, force=force, inputs=(data, given.get("dictionary")))
+    out.write_text(cohort.draft_study(data, **given), encoding="utf-8")
     echo(f"Wrote {out}. Check it, then: {_next_step(data, out)}")
 
 

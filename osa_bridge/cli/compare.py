@@ -47,6 +47,7 @@ def _printing() -> "Listener":
     return Printing()
 
 
+@options.shared(*options.DESCRIBING, "out", "methods", "subsets", "jobs")
 def compare(
     data: Annotated[
         Path | None, typer.Argument(help="A cohort, by default a synthetic one; or a run folder.")
@@ -75,27 +76,15 @@ def compare(
     seed: Annotated[
         int | None, _comparing("The source of every random draw; by default 1.", "N")
     ] = None,
-    study: options.Study = None,
-    outcome: options.Outcome = None,
-    positive: options.Positive = None,
-    id: options.Id = None,
-    drop: options.Drop = None,
-    sheet: options.Sheet = None,
-    dictionary: options.Dictionary = None,
-    out: options.Out = None,
-    methods: options.Methods = None,
-    subsets: options.Subsets = None,
-    jobs: options.Jobs = None,
+    **given: Any,
 ) -> None:
     """Check the native twins or your own port against R, or compare two finished runs."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    given |= {k: v for k, v in locals().items() if v is not None and k != "given"}
     from osa_bridge.cli.terminal import say
     from osa_bridge.parity.page import tally
     from osa_bridge.parity.verdicts import FAILING
-    from osa_bridge.study.conduct import REPORT
+    from osa_bridge.results.store import REPORT
 
-    if drop:
-        given["drop"] = options.columns(drop)
     if parameters:
         given["parameters"] = dict(map(_parameter, parameters))
     run = osa_bridge.compare(**given, listener=_printing())

@@ -1,6 +1,7 @@
 """`doctor`: check the installation with real fits."""
 
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from importlib import import_module
 
 import typer
@@ -45,19 +46,20 @@ def _say(status: str, text: str) -> None:
 
 def _failures(engine: str, checks: dict[str, str]) -> list[str]:
     """Run each check in a child process, which a crashing R takes down in place of this one."""
-    from loky import get_reusable_executor
+    from osa_bridge.execution.runner import completed
+    from osa_bridge.execution.workers import local_workers
 
-    failed = []
-    for name, estimator in checks.items():
-        # The same child serves every check, and is replaced only if it dies.
-        child = get_reusable_executor(max_workers=1)
-        try:
-            _say("ok", child.submit(_fit, engine, estimator).result())
-        except Exception as error:
-            crashed = isinstance(error, BrokenProcessPool)
-            _say("FAILED", f"{name}: {'the process crashed during a fit.' if crashed else error}")
-            failed.append(name)
-    child.shutdown()
+    failed, calls = [], {name: partial(_fit, engine, fits) for name, fits in checks.items()}
+    with local_workers(1) as child:
+        for name, future in completed(calls, child):
+            if error := future.exception():
+                crashed = isinstance(error, BrokenProcessPool)
+                _say(
+                    "FAILED", f"{name}: {'the process crashed during a fit.' if crashed else error}"
+                )
+                failed.append(name)
+            else:
+                _say("ok", future.result())
     return failed
 
 

@@ -1,7 +1,7 @@
 """`predict`, `report` and `export`: the commands that start from a finished run."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -10,6 +10,7 @@ from osa_bridge.cli import options
 from osa_bridge.cli.new_files import Force, check_free
 
 
+@options.shared("prevalence", "sheet")
 def predict(
     run: options.RunFolder,
     new: Annotated[Path, Argument(help="New subjects, with the study's column names.")],
@@ -18,23 +19,20 @@ def predict(
     subset: Annotated[
         str | None, Option(help="By default, the run's largest.", metavar="NAME")
     ] = None,
-    prevalence: options.Prevalence = None,
     engine: Annotated[str | None, Option(help="By default, the run's.", metavar="r|native")] = None,
-    sheet: options.Sheet = None,
     force: Force = False,
+    **given: Any,
 ) -> None:
     """Give each new subject a risk. This is research output, not a diagnosis."""
     from osa_bridge.cli.terminal import print_log, say
+    from osa_bridge.results.export import write_workbook
     from osa_bridge.results.spreadsheet import write_csv
-    from osa_bridge.study.export import write_workbook
     from osa_bridge.study.predict import NOT_A_DIAGNOSIS
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise osa_bridge.InputError(f"--out is {out}. Name a .csv or an .xlsx file.")
-    check_free(out, force=force)
-    prediction = osa_bridge.predict(
-        run, new, method, subset=subset, prevalence=prevalence, engine=engine, sheet=sheet
-    )
+    check_free(out, force=force, inputs=(new,))
+    prediction = osa_bridge.predict(run, new, method, subset=subset, engine=engine, **given)
     if out.suffix.lower() == ".xlsx":
         write_workbook({"risks": prediction.risks}, out)
     else:
@@ -46,11 +44,12 @@ def predict(
     say(NOT_A_DIAGNOSIS)
 
 
-def report(run: options.RunFolder, jobs: options.Jobs = None) -> None:
+@options.shared("jobs")
+def report(run: options.RunFolder, **given: Any) -> None:
     """Rebuild a run's report, tables and figures from its stored results."""
+    from osa_bridge.execution.workers import count_jobs
     from osa_bridge.parity import page as parity_page
-    from osa_bridge.study.conduct import count_jobs
-    from osa_bridge.study.folder import locked
+    from osa_bridge.results.folder import locked
     from osa_bridge.study.reporting import write_report
 
     finished = osa_bridge.load(run)
@@ -58,7 +57,7 @@ def report(run: options.RunFolder, jobs: options.Jobs = None) -> None:
         if finished.manifest.command == "compare":
             path = parity_page.write_report(finished)
         else:
-            path = write_report(finished, count_jobs(jobs))
+            path = write_report(finished, count_jobs(given.get("jobs")))
     echo(f"Report: {path}")
 
 

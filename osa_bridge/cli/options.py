@@ -1,48 +1,73 @@
-"""Options that several commands share."""
+"""Options that several commands share, each declared once."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-
-def _describing(help: str, metavar: str) -> Any:
-    return Option(help=help, metavar=metavar, rich_help_panel="Describing the data")
-
-
-def _running(help: str, metavar: str) -> Any:
-    return Option(help=help, metavar=metavar, rich_help_panel="Running")
-
-
-Data = Annotated[Path, Argument(help="CSV, Excel, RDS, RData, SPSS, Stata, XPT or Parquet.")]
+Data = Annotated[Path, Argument(help="CSV, Excel, RDS, RData, SPSS, Stata, SAS or Parquet.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A finished run folder.")]
 
-Study = Annotated[Path | None, _describing("A study file, as drafted by init.", "FILE")]
-Outcome = Annotated[str | None, _describing("The column that holds the diagnosis.", "COL")]
-Positive = Annotated[
-    str | None, _describing('Its positive values, or a cut-off such as ">=5".', "V[,V]")
-]
-Id = Annotated[str | None, _describing("The column that names each subject.", "COL")]
-Drop = Annotated[list[str] | None, _describing("Columns that are not predictors.", "COL,...")]
-Sheet = Annotated[str | None, _describing("The sheet or R frame, if there are several.", "NAME")]
-Dictionary = Annotated[Path | None, _describing("A REDCap data dictionary.", "FILE")]
+_PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
+    "Describing the data": {
+        "study": (Path, "FILE", "A study file, as drafted by init."),
+        "outcome": (str, "COL", "The column that holds the diagnosis."),
+        "positive": (str, "V[,V]", 'Its positive values, or a cut-off such as ">=5".'),
+        "id": (str, "COL", "The column that names each subject."),
+        "drop": (list[str], "COL,...", "Columns that are not predictors."),
+        "sheet": (str, "NAME", "The sheet or R frame, if there are several."),
+        "dictionary": (Path, "FILE", "A REDCap data dictionary."),
+    },
+    "Screening": {
+        "protocol": (str, "standard|paper", "paper imputes before it splits."),
+        "sensitivity": (float, "SHARE", "What the screening cut should reach; by default 0.9."),
+        "prevalence": (float, "SHARE", "The share of cases where the model will be used."),
+    },
+    "Running": {
+        "out": (Path, "DIR", "The folder to write, by default under results/."),
+        "engine": (str, "auto|r|native", "auto takes R where it is installed."),
+        "tune_in": (str, "native|r", "Which engine searches the parameters; by default native."),
+        "methods": (str, "A,B", "Only these, such as lda,rf; or your own, as module:factory."),
+        "subsets": (str, "A,B", "Only these subsets of the study file."),
+        "splits": (int, "N", "How many stratified 70/30 splits; by default 10."),
+        "seed": (int, "N", "The source of every random draw; by default 1."),
+        "jobs": (int, "N", "Worker processes, by default one per core."),
+        "scheduler": (str, "ADDRESS", "Send the fits to this Dask scheduler."),
+    },
+}
+DESCRIBING, SCREENING, RUNNING = map(tuple, _PANELS.values())
+_SHARED = {
+    name: Annotated[kind | None, Option(help=help, metavar=metavar, rich_help_panel=panel)]
+    for panel, options in _PANELS.items()
+    for name, (kind, metavar, help) in options.items()
+}
 
-Out = Annotated[Path | None, _running("The folder to write, by default under results/.", "DIR")]
-Engine = Annotated[str, _running("auto takes R where it is installed.", "auto|r|native")]
-TuneIn = Annotated[str, _running("Which engine searches the parameters.", "native|r")]
-Methods = Annotated[str | None, _running("Only these methods, such as lda,rf.", "A,B")]
-Subsets = Annotated[str | None, _running("Only these subsets of the study file.", "A,B")]
-Splits = Annotated[int, _running("How many stratified 70/30 splits.", "N")]
-Seed = Annotated[int, _running("The source of every random draw.", "N")]
-Jobs = Annotated[int | None, _running("Worker processes, by default one per core.", "N")]
-Scheduler = Annotated[str | None, _running("Send the fits to this Dask scheduler.", "ADDRESS")]
 
-Prevalence = Annotated[
-    float | None,
-    Option(help="The share of cases where the model will be used, such as 0.05.", metavar="SHARE"),
-]
+def shared(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add these options to a command, which gets those that were given as its `**given`."""
 
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        *own, given = inspect.signature(command).parameters.values()
 
-def columns(drop: list[str] | None) -> list[str]:
-    """The names in every `--drop`, which may be repeated as well as separated by commas."""
-    return [name.strip() for names in drop or () for name in names.split(",") if name.strip()]
+        @wraps(command)
+        def with_options(**values: Any) -> None:
+            for name, value in list(values.items()):
+                if name in names and value is None:
+                    del values[name]
+                elif isinstance(value, list) and name in names:
+                    # Columns may be listed with commas, as well as by repeating the option.
+                    values[name] = [p.strip() for v in value for p in v.split(",") if p.strip()]
+            command(**values)
+
+        added = [
+            inspect.Parameter(name, given.KEYWORD_ONLY, default=None, annotation=_SHARED[name])
+            for name in names
+        ]
+        vars(with_options)["__signature__"] = inspect.Signature([*own, *added])
+        with_options.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
+        return with_options
+
+    return decorate

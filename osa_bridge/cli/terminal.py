@@ -12,7 +12,7 @@ from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import REPORT, Run
-from osa_bridge.study.conduct import Monitor
+from osa_bridge.study.pipeline import Monitor
 from osa_bridge.study.reporting import summary_tables
 from osa_bridge.wording import counted
 
@@ -102,7 +102,7 @@ def print_summary(run: Run) -> None:
     say()
     for title, frame in summary_tables(run).items():
         print_table(title, frame)
-    unfitted = run.fits[run.fits["status"] != "ok"]
+    unfitted = pd.concat([run.fits.query("status == 'not_estimable'"), run.failures])
     for (status, method, subset), notes in unfitted.groupby(["status", "method", "subset"])[
         "notes"
     ]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from osa_bridge.errors import InputError
@@ -40,9 +41,10 @@ def _check_versions(client: Any, engine: Engine) -> None:
 
 
 @contextmanager
-def cluster_workers(address: str, engine: Engine) -> Iterator[Workers]:
+def cluster_workers(address: str, engine: Engine, modules: list[Path]) -> Iterator[Workers]:
+    """`modules` are files of the user's own code, which are sent to every worker."""
     try:
-        from distributed import Client
+        from distributed import Client, UploadFile
     except ImportError as error:
         raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from error
     try:
@@ -54,4 +56,6 @@ def cluster_workers(address: str, engine: Engine) -> Iterator[Workers]:
     with client:
         client.wait_for_workers(1)
         _check_versions(client, engine)
+        for path in modules:
+            client.register_plugin(UploadFile(str(path)), name=f"osa_bridge {path.name}")
         yield ClusterWorkers(client)

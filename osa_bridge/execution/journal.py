@@ -8,14 +8,14 @@ from dataclasses import astuple
 from pathlib import Path
 
 from osa_bridge.errors import InputError
-from osa_bridge.execution.tasks import Outcome
+from osa_bridge.execution.tasks import Task, TaskResult
 from osa_bridge.results.schema import FitKey
 
 JOURNAL = "journal.sqlite"
 
 _SET_UP = """
     PRAGMA synchronous = NORMAL;
-    CREATE TABLE IF NOT EXISTS outcomes (task TEXT, name TEXT, arrow BLOB);
+    CREATE TABLE IF NOT EXISTS results (task TEXT, name TEXT, arrow BLOB);
 """
 
 
@@ -23,20 +23,25 @@ class Journal:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def finished(self) -> dict[FitKey, Outcome]:
-        outcomes: dict[FitKey, Outcome] = {}
-        for task, name, arrow in self._connection.execute("SELECT * FROM outcomes"):
-            outcome = outcomes.setdefault(FitKey(*json.loads(task)), Outcome({}))
-            if name is not None:
-                outcome.tables[name] = arrow
-        return outcomes
+    def finished(self, tasks: list[Task]) -> dict[FitKey, TaskResult]:
+        wanted = {_name(task): task.key for task in tasks}
+        results: dict[FitKey, TaskResult] = {}
+        for task, table, arrow in self._connection.execute("SELECT * FROM results"):
+            if task in wanted:
+                result = results.setdefault(wanted[task], TaskResult({}))
+                if table is not None:
+                    result.tables[table] = arrow
+        return results
 
-    def keep(self, key: FitKey, outcome: Outcome) -> None:
-        task = json.dumps(astuple(key))
-        # The row without a name marks a task as done even if it made no table.
-        rows = [(task, None, None), *((task, *table) for table in outcome.tables.items())]
+    def keep(self, task: Task, result: TaskResult) -> None:
+        # The row without a table marks a task as done even if it made none.
+        rows = [(_name(task), *table) for table in ((None, None), *result.tables.items())]
         with self._connection:
-            self._connection.executemany("INSERT INTO outcomes VALUES (?, ?, ?)", rows)
+            self._connection.executemany("INSERT INTO results VALUES (?, ?, ?)", rows)
+
+
+def _name(task: Task) -> str:
+    return json.dumps([*astuple(task.key), task.inputs])
 
 
 @contextmanager

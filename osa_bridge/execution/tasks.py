@@ -1,5 +1,6 @@
-"""A unit of work, and its outcome in a form that crosses processes and rests in the journal."""
+"""A unit of work, and its result in a form that crosses processes and rests in the journal."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,10 +21,16 @@ class Task:
     job: Callable[..., Tables]
     arguments: tuple[Any, ...]
     needs: FitKey | None = None
+    inputs: str = ""
+    """A digest of whatever else its result depends on, and may change in one run folder."""
+
+
+FILLED = "filled"
+"""The table that an imputation hands to the tasks that wait for it. It is not a result."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TaskResult:
     tables: dict[str, bytes]
     """Each table as an Arrow stream."""
     failed: bool = False
@@ -43,14 +50,15 @@ def unpack(parts: Iterable[bytes]) -> pd.DataFrame:
     return pa.concat_tables(tables, promote_options="permissive").to_pandas()
 
 
-def without_result(key: FitKey, status: Status, reason: str) -> Outcome:
+def without_result(key: FitKey, status: Status, reason: str) -> TaskResult:
     row = key.fit_row(status, notes=[reason])
-    return Outcome({"fits": _pack(row)}, failed=status == "failed")
+    return TaskResult({"fits": _pack(row)}, failed=status == "failed")
 
 
-def perform(task: Task, filled: bytes | None) -> Outcome:
+def perform(task: Task, filled: bytes | None = None) -> TaskResult:
     """Run a task. Whatever goes wrong becomes a row that says why."""
     try:
+        started = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("always", RuntimeWarning)
@@ -60,7 +68,9 @@ def perform(task: Task, filled: bytes | None) -> Outcome:
         return without_result(task.key, "not_estimable", str(error))
     except Exception as error:
         return without_result(task.key, "failed", f"{type(error).__name__}: {error}")
+    if "fits" in tables and len(tables["fits"]) == 1:
+        tables["fits"]["seconds"] = time.perf_counter() - started
     if caught and "fits" in tables:
         messages = "\n".join(dict.fromkeys(str(warning.message) for warning in caught))
         tables["fits"]["notes"] = (tables["fits"]["notes"] + "\n" + messages).str.strip()
-    return Outcome({name: _pack(frame) for name, frame in tables.items()})
+    return TaskResult({name: _pack(frame) for name, frame in tables.items()})

@@ -13,6 +13,8 @@ from typing import Any, Protocol
 
 import loky
 
+from osa_bridge.errors import InputError
+
 # One thread each: the processes fill the cores, and a sum's order cannot vary with --jobs.
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -83,6 +85,12 @@ class LocalWorkers:
     def kill(self) -> None:
         for executor in self._latest:
             executor.shutdown(kill_workers=True)
+
+
+def count_jobs(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
+    return min(jobs or loky.cpu_count(), max(2, loky.cpu_count()))
 
 
 @contextmanager

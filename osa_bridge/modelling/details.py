@@ -3,27 +3,25 @@
 import pandas as pd
 from sklearn.base import clone
 
-from osa_bridge.modelling.fitting import Fit
-from osa_bridge.modelling.protocols import SEARCH_ROWS
+from osa_bridge.modelling.model import Model
+from osa_bridge.modelling.tuning import SEARCH_ROWS
 from osa_bridge.results.schema import FitKey, Tables
 
 
-def forest_importances(key: FitKey, fit: Fit) -> Tables:
+def forest_importances(key: FitKey, model: Model) -> Tables:
+    X, y = model.design.X, model.design.y
     # Permuting is slow on a large cohort, where one split's ranking is already stable.
-    if key.split != 1 and len(fit.design.y) > SEARCH_ROWS:
+    if key.split != 1 and len(y) > SEARCH_ROWS:
         return {}
     # A second forest, because asking for importances changes the random stream.
-    forest = clone(fit.estimator).set_params(importance=True).fit(fit.design.X, fit.design.y)
+    forest = clone(model.estimator).set_params(importance=True).fit(X, y)
     measures = {"gini": forest.gini_importance_, "accuracy": forest.permutation_importance_}
-    rows = [
-        key.rows(variable=list(fit.design.X), measure=measure, value=values)
-        for measure, values in measures.items()
-    ]
+    rows = [key.rows(variable=list(X), measure=name, value=v) for name, v in measures.items()]
     return {"importances": pd.concat(rows)}
 
 
-def tree_edges(key: FitKey, fit: Fit) -> Tables:
-    if not fit.estimator.edges_:
+def tree_edges(key: FitKey, model: Model) -> Tables:
+    if not model.estimator.edges_:
         return {}
-    source, target, weight = zip(*fit.estimator.edges_, strict=True)
+    source, target, weight = zip(*model.estimator.edges_, strict=True)
     return {"edges": key.rows(source=source, target=target, weight=weight)}

@@ -17,14 +17,14 @@ def no_search(design: Design) -> Grid:
 
 
 def tree(design: Design) -> Grid:
-    if design.protocol.leak_free:
+    if design.leak_free:
         # Impurity is low where cases are rare, so the useful penalties span orders of magnitude.
         return _every(ccp_alpha=(0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001))
     return _every(ccp_alpha=[step / 100 for step in range(11)])
 
 
 def nnet(design: Design) -> Grid:
-    if design.protocol.leak_free:
+    if design.leak_free:
         return _every(size=(2, 5), decay=(10.0, 3.0, 1.0, 0.3, 0.1))
     return _every(size=range(2, 8), decay=(0.01, 0.1, 1.0), random_state=range(2000, 2006))
 
@@ -32,7 +32,7 @@ def nnet(design: Design) -> Grid:
 def svm(design: Design) -> Grid:
     # A linear margin is all but hard at these costs, and higher ones take libsvm minutes.
     linear = _every(kernel=["linear"], C=(0.001, 0.01, 0.1))
-    if not design.protocol.leak_free:
+    if not design.leak_free:
         gammas = [0.001, 0.01, 0.1, 1.0]
         return linear + _every(kernel=["rbf"], gamma=gammas, C=(0.001, 0.01, 0.1, 1.0, 10.0))
     gammas = [scale / design.X.shape[1] for scale in (0.1, 1.0)]
@@ -42,7 +42,7 @@ def svm(design: Design) -> Grid:
 
 
 def knn(design: Design) -> Grid:
-    if design.protocol.leak_free:
+    if design.leak_free:
         most = max(3, len(design.y) // 4)
         return _every(n_neighbors=[k for k in (3, 5, 9, 15, 25, 45, 75, 125) if k <= most])
     return _every(n_neighbors=range(2, 10))

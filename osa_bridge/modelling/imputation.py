@@ -1,5 +1,6 @@
 """Filling the blanks of training rows, and of new rows from what the training rows taught."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,7 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cohort, Variable, as_numbers
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.modelling.design import Filled
-from osa_bridge.modelling.protocols import Protocol
-from osa_bridge.modelling.registry import METHODS, create
+from osa_bridge.modelling.registry import Method
 from osa_bridge.results.schema import Engine
 
 MOST_MICE_COLUMNS = 200
@@ -25,50 +24,57 @@ def _by_training_levels(variable: Variable, train: pd.Series) -> Variable:
     return variable.model_copy(update={"scores": tuple(scores)})
 
 
-def with_blanks(imputer: str, train: Cohort, new: pd.DataFrame, protocol: Protocol) -> Filled:
-    """The numbers that an imputer is given. A column that is blank in training is left out."""
-    variables = [v for v in train.variables if train.answers[v.name].notna().any()]
-    if not variables:
-        raise NotEstimableError("Every column is blank in the training rows.")
-    if protocol.leak_free:
-        variables = [_by_training_levels(v, train.answers[v.name]) for v in variables]
-    # The paper's Bayesian methods count levels, even where two of them share a score.
-    scored = protocol.leak_free or imputer != "mice"
-    return Filled(*(as_numbers(rows, variables, scored=scored) for rows in (train.answers, new)))
+class Imputation:
+    """Turns answers into complete numbers. A column that is blank in training is left out."""
 
+    def __init__(
+        self, imputer: Method, engine: Engine, train: Cohort, leak_free: bool, seed: int
+    ) -> None:
+        self._variables = [v for v in train.variables if train.answers[v.name].notna().any()]
+        if not self._variables:
+            raise NotEstimableError("Every column is blank in the training rows.")
+        if leak_free:
+            self._variables = [
+                _by_training_levels(v, train.answers[v.name]) for v in self._variables
+            ]
+        # The paper's Bayesian methods count levels, even where two of them share a score.
+        self._scored = leak_free or imputer.encoding == "numbers"
+        self._train = self.numbers(train.answers)
+        self.estimator = imputer.create(engine, random_state=seed, **self._parameters(leak_free))
 
-def _parameters(train: Cohort, numbers: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
-    """Settings for either imputer, sized so that large and wide cohorts finish."""
-    rows, columns = numbers.shape
-    nominal = {variable.name for variable in train.variables if variable.kind == "nominal"}
-    parameters: dict[str, Any] = {
-        "nominal": [
-            index
-            for index, name in enumerate(numbers)
-            if name in nominal and numbers[name].nunique() > 2
-        ]
-    }
-    if protocol.leak_free or columns > MOST_MICE_COLUMNS:
-        # With nearly as many predictors as rows, matching is worse than a random donor.
-        parameters["max_predictors"] = max(3, min(25, rows // 12))
-    if protocol.leak_free:
-        parameters |= {"ntree": 50, "maxiter": 3, "sampsize": 2_000}
-    return parameters
+    def numbers(self, answers: pd.DataFrame) -> pd.DataFrame:
+        return as_numbers(answers, self._variables, scored=self._scored)
 
+    def _parameters(self, leak_free: bool) -> dict[str, Any]:
+        """Settings for either imputer, sized so that large and wide cohorts finish."""
+        rows, columns = self._train.shape
+        parameters: dict[str, Any] = {
+            "nominal": [
+                index
+                for index, variable in enumerate(self._variables)
+                if variable.kind == "nominal" and self._train[variable.name].nunique() > 2
+            ]
+        }
+        if leak_free or columns > MOST_MICE_COLUMNS:
+            # With nearly as many predictors as rows, matching is worse than a random donor.
+            parameters["max_predictors"] = max(3, min(25, rows // 12))
+        if leak_free:
+            parameters |= {"ntree": 50, "maxiter": 3, "sampsize": 2_000}
+        return parameters
 
-def impute(
-    imputer: str, engine: Engine, train: Cohort, new: pd.DataFrame, protocol: Protocol, seed: int
-) -> tuple[Filled, Any]:
-    """The completed rows, and the estimator that completed them.
+    @cached_property
+    def _fitted(self) -> np.ndarray:
+        """The completed training rows. The imputer is fitted only when some blank needs it."""
+        return self.estimator.fit_transform(self._train)
 
-    `new` holds answers only, so no outcome but the training rows' can reach any later step.
-    """
-    numbers = with_blanks(imputer, train, new, protocol)
-    parameters = _parameters(train, numbers.train, protocol)
-    estimator = create(METHODS[imputer], engine, random_state=seed, **parameters)
-    filled = Filled(numbers.train.copy(), numbers.new.copy())
-    if numbers.train.isna().any(axis=None) or numbers.new.isna().any(axis=None):
-        filled.train.loc[:] = estimator.fit_transform(numbers.train)
-        if len(new):
-            filled.new.loc[:] = estimator.transform(numbers.new)
-    return filled, estimator
+    def training_rows(self) -> pd.DataFrame:
+        if not self._train.isna().any(axis=None):
+            return self._train
+        return pd.DataFrame(self._fitted, self._train.index, self._train.columns)
+
+    def transform(self, answers: pd.DataFrame) -> pd.DataFrame:
+        numbers = self.numbers(answers)
+        if not numbers.isna().any(axis=None):
+            return numbers
+        _ = self._fitted
+        return pd.DataFrame(self.estimator.transform(numbers), numbers.index, numbers.columns)

@@ -1,23 +1,43 @@
-"""The registry: every method of the study is one row here.
+"""The registry: every method of the study is one row here, and no other file names one.
 
 Code is named as "module:attribute", so that reading the registry imports neither R nor numba.
 """
 
 import inspect
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Any
 
-from osa_bridge.modelling import grids
-from osa_bridge.modelling.design import Design, Encoding
+from osa_bridge.modelling import factories, grids
+from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.encoding import Encoding
 from osa_bridge.results.manifest import MethodKind
 from osa_bridge.results.schema import Engine
 
+CLOSED_FORM = 1e-8
+"""Two routes to one formula differ by rounding alone."""
+ITERATIVE = 1e-6
+"""A fixed sequence of steps, each of which amplifies the rounding of the last."""
+CONVERGED = 1e-5
+"""Two solvers that stop near one optimum. An error of e in the loss is sqrt(e) in the answer."""
+
 
 @dataclass(frozen=True)
+class ParityRule:
+    """How `compare` judges a port of the method."""
+
+    tolerance: float = CLOSED_FORM
+    """The largest difference that is still `exact`."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What both sides are given, beyond R's defaults."""
+    seeded: bool = False
+    """Whether R gives a spread of answers over seeds, and not one answer."""
+
+
+@dataclass(frozen=True, eq=False)
 class Method:
     label: str
     name: str
@@ -32,13 +52,19 @@ class Method:
     """False if the shortcut's scores only rank and classify, and so have no Brier score."""
     tuned: tuple[tuple[str, str], ...] = ()
     """The parameters that a fit settles, each with its label in the report."""
-    details: str | None = None
-    """A function that adds tables, such as importances, to a fit's results."""
+    settled: tuple[tuple[str, str], ...] = ()
+    """Those that the estimator chooses for itself, each with the attribute that holds it."""
+    job: str | None = None
+    """A function that makes the method's own tables, such as a forest's importances."""
+    sentence: str = ""
+    """What a manuscript's methods paragraph must say of it."""
     needs_two_columns: bool = False
     max_rows: int | None = None
     """A method that is quadratic in rows learns from a stratified sample of about this many."""
-    parity: Literal["deterministic", "seeded"] | None = None
-    """Whether `compare` expects one answer from R, or a spread of answers over seeds."""
+    distance: str = "manhattan"
+    """The distance under which a clustering is reported."""
+    parity: ParityRule | None = None
+    users_own: bool = False
 
     @property
     def imputer(self) -> str:
@@ -48,55 +74,83 @@ class Method:
         """The engine that does the work: native for whatever the paper ran in Python."""
         return wanted if self.r else "native"
 
+    def implementation(self, engine: Engine) -> Any:
+        """The estimator's class, or the function that stands for it."""
+        if self.users_own:
+            return factories.import_factory(self.native)
+        return resolve_name(self.r if engine == "r" and self.r else self.native)
+
+    def takes(self, engine: Engine, parameter: str) -> bool:
+        return not self.users_own and parameter in _parameters(self.implementation(engine))
+
+    def create(self, engine: Engine, **offered: Any) -> Any:
+        """A new estimator, with those of the offered parameters that it takes."""
+        made_by = self.implementation(engine)
+        if self.users_own:
+            return factories.build(made_by, offered)
+        return made_by(**{name: offered[name] for name in offered.keys() & _parameters(made_by)})
+
+
+@cache
+def _parameters(made_by: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(inspect.signature(made_by).parameters)
+
 
 def _twins(label: str, name: str, attribute: str, **fields: Any) -> Method:
     native, r = f"osa_bridge.native:{attribute}", f"osa_bridge.r:{attribute}"
-    return Method(label, name, native, r, **{"parity": "deterministic", **fields})
+    return Method(label, name, native, r, **{"parity": ParityRule(), **fields})
 
 
-def _clustering(label: str, name: str, **tuned: str) -> Method:
+def _clustering(label: str, name: str, attribute: str, **fields: Any) -> Method:
+    job = "osa_bridge.modelling.unsupervised.clustering:cluster"
     return Method(
-        label,
-        name,
-        "osa_bridge.modelling.unsupervised.clustering:cluster",
-        kind="clustering",
-        tuned=tuple(tuned.items()),
+        label, name, f"osa_bridge.cluster:{attribute}", kind="clustering", job=job, **fields
     )
 
 
-def _exploration(label: str, name: str, job: str) -> Method:
-    return Method(
-        label, name, f"osa_bridge.modelling.unsupervised.exploration:{job}", kind="exploration"
-    )
+def _exploration(job: str) -> dict[str, Any]:
+    return {"kind": "exploration", "job": f"osa_bridge.modelling.unsupervised.exploration:{job}"}
 
+
+_TIGHT = {"thresh": 1e-14}
 
 METHODS = {
     "lda": _twins("LDA", "Linear discriminant analysis", "LDA"),
     "qda": _twins("QDA", "Quadratic discriminant analysis", "QDA"),
-    "lr": _twins("LR", "Logistic regression", "Glmnet", needs_two_columns=True),
+    "lr": _twins(
+        "LR",
+        "Logistic regression",
+        "Glmnet",
+        needs_two_columns=True,
+        parity=ParityRule(CONVERGED, _TIGHT),
+    ),
     "lasso": _twins(
         "Lasso",
         "Lasso logistic regression",
         "GlmnetCV",
-        needs_two_columns=True,
-        parity="seeded",
         tuned=(("lambda", "lambda"),),
+        settled=(("lambda", "lambda_1se_"),),
+        sentence="The lasso's penalty was the largest within one standard error of the least "
+        "deviance, cross-validated on training rows.",
+        needs_two_columns=True,
+        parity=ParityRule(CONVERGED, _TIGHT, seeded=True),
     ),
     "dt": Method(
         "DT",
         "Decision tree",
         "sklearn.tree:DecisionTreeClassifier",
         grid=grids.tree,
-        tuned=(("ccp_alpha", "alpha"),),
         shortcut="osa_bridge.native.subtrees:grid_probabilities",
+        tuned=(("ccp_alpha", "alpha"),),
     ),
     "rf": _twins(
         "RF",
         "Random forest",
         "RandomForest",
         tuned=(("mtry", "mtry"),),
-        details="osa_bridge.modelling.details:forest_importances",
-        parity="seeded",
+        settled=(("mtry", "mtry_"),),
+        job="osa_bridge.modelling.details:forest_importances",
+        parity=ParityRule(seeded=True),
     ),
     "nnet": _twins(
         "NNET",
@@ -104,9 +158,9 @@ METHODS = {
         "Nnet",
         encoding="scaled",
         grid=grids.nnet,
+        shortcut="osa_bridge.native.nnet:grid_probabilities",
         tuned=(("size", "size"), ("decay", "decay"), ("random_state", "seed")),
-        shortcut="osa_bridge.native.nnet.estimators:grid_probabilities",
-        parity="seeded",
+        parity=ParityRule(ITERATIVE, {"size": 3, "decay": 1.0}, seeded=True),
     ),
     "svm": Method(
         "SVM",
@@ -114,9 +168,9 @@ METHODS = {
         "osa_bridge.native.svm:SVM",
         encoding="scaled",
         grid=grids.svm,
-        tuned=(("kernel", "kernel"), ("C", "C"), ("gamma", "gamma")),
         shortcut="osa_bridge.native.svm:grid_scores",
         scores_are_risks=False,
+        tuned=(("kernel", "kernel"), ("C", "C"), ("gamma", "gamma")),
         max_rows=3_000,
     ),
     "knn": Method(
@@ -125,8 +179,8 @@ METHODS = {
         "osa_bridge.native.neighbours:KNN",
         encoding="scaled",
         grid=grids.knn,
-        tuned=(("n_neighbors", "k"),),
         shortcut="osa_bridge.native.neighbours:grid_probabilities",
+        tuned=(("n_neighbors", "k"),),
         max_rows=20_000,
     ),
     "gnb": Method("GNB", "Naive Bayes", "osa_bridge.native.naive_bayes:MixedNB", encoding="mixed"),
@@ -135,7 +189,7 @@ METHODS = {
         "Tree-augmented naive Bayes",
         "TAN",
         encoding="levels",
-        details="osa_bridge.modelling.details:tree_edges",
+        job="osa_bridge.modelling.details:tree_edges",
     ),
     "shnb": _twins(
         "SHNB",
@@ -144,48 +198,70 @@ METHODS = {
         encoding="levels",
         grid=grids.shnb,
         tuned=(("threshold", "threshold"),),
-        details="osa_bridge.modelling.details:tree_edges",
+        job="osa_bridge.modelling.details:tree_edges",
     ),
-    "dbscan": _clustering("DBSCAN", "Density-based spatial clustering", min_samples="min_samples"),
-    "ccc": _clustering("CCC", "Cut-Cluster-Classify", n_samples="subjects kept", k="k"),
-    "spectral": _clustering("Spectral", "Spectral clustering"),
+    "dbscan": _clustering(
+        "DBSCAN",
+        "Density-based spatial clustering",
+        "DBSCAN",
+        tuned=(("min_samples", "min_samples"),),
+    ),
+    "ccc": _clustering(
+        "CCC",
+        "Cut-Cluster-Classify",
+        "CutClusterClassify",
+        tuned=(("n_samples", "subjects kept"), ("k", "k")),
+    ),
+    "spectral": _clustering("Spectral", "Spectral clustering", "Spectral"),
     "cknn": _clustering(
-        "CkNN", "Continuous nearest neighbours", n_neighbors="neighbourhood", k="k"
+        "CkNN",
+        "Continuous nearest neighbours",
+        "CkNN",
+        tuned=(("n_neighbors", "neighbourhood"), ("k", "k")),
     ),
-    "density": _clustering("Threshold q_k", "Threshold on sample density", k="k"),
-    "mice": _twins("mice", "Predictive mean matching", "Mice", kind="imputation", parity="seeded"),
+    "density": _clustering(
+        "Threshold q_k",
+        "Threshold on sample density",
+        "DensityThreshold",
+        tuned=(("k", "k"),),
+        distance="euclidean",
+    ),
+    "mice": _twins(
+        "mice",
+        "Predictive mean matching",
+        "Mice",
+        kind="imputation",
+        encoding="mixed",
+        parity=ParityRule(seeded=True),
+    ),
     "missforest": Method(
         "MissForest", "Forest imputation", "osa_bridge.native:MissForest", kind="imputation"
     ),
-    "network": _exploration("Networks", "Correlation networks", "network"),
-    "mapper": _exploration("Mapper", "Mapper graph", "mapper"),
-    "svd": Method(
-        "SVD",
-        "Singular value decomposition",
-        "osa_bridge.modelling.unsupervised.exploration:svd",
-        "osa_bridge.modelling.unsupervised.exploration:svd",
-        kind="exploration",
-        parity="deterministic",
+    "network": Method(
+        "Networks",
+        "Correlation networks",
+        "osa_bridge.explore:correlations",
+        **_exploration("network"),
     ),
-    "emd": _exploration("EMD", "Distributions by group", "emd"),
+    "mapper": Method(
+        "Mapper", "Mapper graph", "osa_bridge.explore:mapper", **_exploration("mapper")
+    ),
+    "svd": _twins("SVD", "Singular value decomposition", "svd", **_exploration("svd")),
+    "emd": Method(
+        "EMD", "Distributions by group", "osa_bridge.explore:compare_groups", **_exploration("emd")
+    ),
 }
 
 
-@cache
-def implementation(method: Method, engine: Engine) -> Any:
-    """The method's estimator class, or its job if it has no estimator."""
-    return resolve_name(method.r if engine == "r" and method.r else method.native)
+def is_users_own(method_id: str) -> bool:
+    return ":" in method_id
 
 
-@cache
-def takes(method: Method, engine: Engine, parameter: str) -> bool:
-    return parameter in inspect.signature(implementation(method, engine)).parameters
-
-
-def create(method: Method, engine: Engine, **offered: Any) -> Any:
-    """A new estimator, with those of the offered parameters that it takes."""
-    taken = {name: value for name, value in offered.items() if takes(method, engine, name)}
-    return implementation(method, engine)(**taken)
+def method_for(method_id: str) -> Method:
+    """The registry's row, or a new one for a user's "module:factory". Nothing is imported yet."""
+    if is_users_own(method_id):
+        return Method(method_id, f"Estimator {method_id}", method_id, users_own=True)
+    return METHODS[method_id]
 
 
 def describe(estimator: Any) -> str:
@@ -193,4 +269,5 @@ def describe(estimator: Any) -> str:
     if hasattr(estimator, "implementation"):
         return str(estimator.implementation)
     package = type(estimator).__module__.partition(".")[0]
-    return f"{package.replace('sklearn', 'scikit-learn')} {sys.modules[package].__version__}"
+    version = getattr(sys.modules.get(package), "__version__", "")
+    return f"{package.replace('sklearn', 'scikit-learn')} {version}".strip()

@@ -1,4 +1,4 @@
-"""Stratified splits, folds and samples that never part the rows of a family."""
+"""Stratified splits, folds and samples that never part the rows of a group."""
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,9 @@ def derived_seed(seed: int, *purpose: int) -> int:
     return int(np.random.SeedSequence([seed, *purpose]).generate_state(1)[0] >> 1)
 
 
-def _random_positions(outcome: ArrayLike, family: ArrayLike, seed: int) -> NDArray[np.float64]:
-    """Spread each class evenly over (0, 1) in random order, with a family's rows at one point."""
-    member_of, _ = pd.factorize(np.asarray(family))
+def _random_positions(outcome: ArrayLike, groups: ArrayLike, seed: int) -> NDArray[np.float64]:
+    """Spread each class evenly over (0, 1) in random order, with a group's rows at one point."""
+    member_of, _ = pd.factorize(np.asarray(groups))
     sizes = np.bincount(member_of)
     positive = np.bincount(member_of, weights=np.asarray(outcome)) >= sizes / 2
     order = np.random.default_rng(seed).permutation(len(sizes))
@@ -47,20 +47,25 @@ def draw_test_sets(cohort: Cohort, settings: Settings) -> dict[int, Mask]:
     return test_sets
 
 
-def draw_folds(outcome: ArrayLike, family: ArrayLike, count: int, seed: int) -> list[Mask]:
+def draw_folds(outcome: ArrayLike, groups: ArrayLike, count: int, seed: int) -> list[Mask]:
     """The held-out rows of each fold. There are fewer folds if a class is too small for `count`."""
     outcome = np.asarray(outcome)
     count = min(count, int(np.bincount(outcome, minlength=2).min()))
-    fold_of = (_random_positions(outcome, family, seed) * count).astype(int)
+    fold_of = (_random_positions(outcome, groups, seed) * count).astype(int)
     folds = [fold_of == fold for fold in np.unique(fold_of)]
     if any(len(np.unique(outcome[~fold])) < 2 for fold in folds):
         raise NotEstimableError("A class has too few distinct training rows to cross-validate.")
     return folds
 
 
-def draw_sample(outcome: ArrayLike, family: ArrayLike, rows: int, seed: int) -> Mask:
+def draw_sample(outcome: ArrayLike, groups: ArrayLike, rows: int, seed: int) -> Mask:
     """About `rows` rows with the same share of cases, or all rows if there are no more."""
     counts = np.bincount(np.asarray(outcome), minlength=2)
     share = max(rows / counts.sum(), FEWEST_SAMPLED / counts.min())
     # A seed of its own, so that folds drawn from `seed` are independent of the sample.
-    return _random_positions(outcome, family, derived_seed(seed, rows)) < share
+    return _random_positions(outcome, groups, derived_seed(seed, rows)) < share
+
+
+def model_seed(settings: Settings, split: int | None) -> int:
+    """The seed of a split's imputers and estimators, or with None of the whole cohort's."""
+    return derived_seed(settings.seed, split or 0, 1)

@@ -1,4 +1,4 @@
-"""Cross-validation on training rows: the choice of parameters and of a screening threshold."""
+"""Cross-validation on training rows: the choice of parameters, and scores for unseen rows."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -7,22 +7,26 @@ import numpy as np
 
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.grids import Grid
-from osa_bridge.modelling.protocols import SEARCH_ROWS, Protocol
-from osa_bridge.modelling.registry import Method, create, takes
-from osa_bridge.modelling.splits import Mask, draw_folds, draw_sample
+from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.splits import Mask
 from osa_bridge.results.metrics import auc, brier, classify
 from osa_bridge.results.schema import Engine
+
+SEARCH_ROWS = 2_500
+"""The standard protocol tunes on a stratified sample of about this many training rows."""
 
 
 def estimator_for(
     method: Method, engine: Engine, design: Design, parameters: dict[str, Any]
 ) -> Any:
-    """A new estimator. One that cross-validates within itself gets folds that part no family."""
+    """A new estimator. One that cross-validates within itself gets folds that part no group."""
     offered = design.options | parameters
-    if takes(method, engine, "foldid") and len(set(design.family)) < len(design.family):
-        folds = draw_folds(design.y, design.family, design.protocol.folds, offered["random_state"])
-        offered["foldid"] = np.argmax(folds, axis=0) + 1
-    return create(method, engine, **offered)
+    if method.takes(engine, "foldid") and len(set(design.groups)) < len(design.groups):
+        offered["foldid"] = np.argmax(design.folds(offered["random_state"]), axis=0) + 1
+    if method.users_own:
+        # Whatever has no random_state to set, such as a shuffling KFold, draws from here.
+        np.random.seed(offered["random_state"])
+    return method.create(engine, **offered)
 
 
 def held_out_scores(
@@ -35,7 +39,8 @@ def held_out_scores(
     shortcut: bool,
 ) -> np.ndarray:
     """For each candidate, each row's score from the fit that did not see it."""
-    X, y = design.X.to_numpy(), design.y
+    # Arrays are quicker, but a user's pipeline may pick its columns by name.
+    X, y = design.X if method.users_own else design.X.to_numpy(), design.y
     fast = method.shortcut if shortcut and method.engine(engine) == "native" else None
     scores = np.empty((len(grid), len(y)))
     for fold in folds:
@@ -44,42 +49,29 @@ def held_out_scores(
             continue
         rest = design.rows(~fold)
         for row, candidate in enumerate(grid):
-            estimator = estimator_for(method, engine, rest, candidate).fit(X[~fold], rest.y)
+            estimator = estimator_for(method, engine, rest, candidate)
+            estimator.fit(X[~fold], rest.y)
             scores[row, fold] = estimator.predict_proba(X[fold])[:, 1]
     return scores
 
 
-def _merit(method: Method, protocol: Protocol, truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    if protocol.criterion == "accuracy":
+def _merit(method: Method, design: Design, fold: Mask, scores: np.ndarray) -> np.ndarray:
+    truth, scores = design.y[fold], scores[:, fold]
+    if not design.leak_free:
         return (classify(scores) == truth).mean(axis=1)
+    # Accuracy cannot tell candidates apart when cases are rare.
     return -brier(truth, scores) if method.scores_are_risks else auc(truth, scores)
 
 
 def search(method: Method, engine: Engine, design: Design, seed: int) -> dict[str, Any]:
     """The first candidate with the best mean over the folds, and the seed to fit it from."""
-    if design.protocol.leak_free:
-        design = design.rows(draw_sample(design.y, design.family, SEARCH_ROWS, seed))
+    if design.leak_free:
+        design = design.sample(SEARCH_ROWS, seed)
     grid = [{"random_state": seed, **candidate} for candidate in method.grid(design)]
     if len(grid) == 1:
         return grid[0]
-    folds = draw_folds(design.y, design.family, design.protocol.folds, seed)
+    folds = design.folds(seed)
     scores = held_out_scores(method, engine, design, grid, folds, shortcut=True)
-    merits = [_merit(method, design.protocol, design.y[fold], scores[:, fold]) for fold in folds]
+    merits = [_merit(method, design, fold, scores) for fold in folds]
     # A fold with one class has no AUC for any candidate. Rounding keeps a tie a tie.
     return grid[np.nansum(merits, axis=0).round(12).argmax()]
-
-
-def screening_threshold(
-    method: Method,
-    engine: Engine,
-    design: Design,
-    parameters: dict[str, Any],
-    sensitivity: float,
-    seed: int,
-) -> float:
-    """The highest cut that flags this share of the training cases, each scored while held out."""
-    folds = draw_folds(design.y, design.family, design.protocol.folds, seed)
-    # A shortcut need only rank and classify; a threshold needs the estimator's own probabilities.
-    (risks,) = held_out_scores(method, engine, design, [parameters], folds, shortcut=False)
-    descending = np.sort(risks[design.y == 1])[::-1]
-    return float(descending[int(np.ceil(round(sensitivity * len(descending), 9))) - 1])

@@ -11,8 +11,8 @@ from osa_bridge import r
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats
 from osa_bridge.execution.workers import Workers
+from osa_bridge.modelling.registry import CLOSED_FORM
 from osa_bridge.parity.contenders import Candidate, Contender
-from osa_bridge.parity.rules import CLOSED_FORM
 from osa_bridge.parity.trials import Trial
 
 COMPONENTS = 5

@@ -7,20 +7,19 @@ from typing import Any
 
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
+from osa_bridge.execution.workers import count_jobs
 from osa_bridge.parity import runs
 from osa_bridge.parity.examination import examine
-from osa_bridge.parity.folder import claim_afresh
 from osa_bridge.parity.page import write_report
 from osa_bridge.parity.plan import plan
 from osa_bridge.parity.verdicts import FAILING, Result, tables
+from osa_bridge.results.folder import RESULTS, claim, finish
 from osa_bridge.results.manifest import Manifest
-from osa_bridge.results.store import Run, load, write_manifest, write_table
-from osa_bridge.study.api import RESULTS
-from osa_bridge.study.conduct import count_jobs
+from osa_bridge.results.store import Run, load
 
 
 class Listener:
-    """Hears how a comparison goes. This one says nothing; the command line has one that does."""
+    """Receives each verdict as it is reached; the default ignores them."""
 
     def started(self, manifest: Manifest) -> None: ...
 
@@ -30,18 +29,13 @@ class Listener:
 def _publish(
     folder: Path, manifest: Manifest, results: Iterable[Result], listener: Listener
 ) -> Run:
-    with claim_afresh(folder, manifest):
+    with claim(folder, manifest):
         listener.started(manifest)
         found = []
         for result in results:
             listener.found(result)
             found.append(result)
-        written = tables(found)
-        for name, frame in written.items():
-            write_table(folder, name, frame)
-        finished = manifest.model_copy(update={"complete": True, "tables": tuple(sorted(written))})
-        write_manifest(folder, finished)
-        run = Run(folder, finished)
+        run = finish(folder, manifest, tables(found))
         write_report(run)
         return run
 

@@ -69,7 +69,7 @@ class _Examiner:
     def _is_seeded(self, trial: Trial, place: int) -> bool:
         if isinstance(self.comparison.reference, Scripted):
             return is_random(partial(self._reference, trial, place))
-        return self.comparison.method.parity == "seeded"
+        return self.comparison.rule.seeded
 
     def _record(self, trials: list[Trial]) -> None:
         """Ask R what another candidate is likely to need."""

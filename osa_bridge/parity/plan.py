@@ -11,8 +11,7 @@ from osa_bridge.cohort import load_cohort
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.protocols import PROTOCOLS
-from osa_bridge.modelling.registry import METHODS, Method, implementation
+from osa_bridge.modelling.registry import ITERATIVE, METHODS, Method, ParityRule
 from osa_bridge.modelling.splits import Mask, derived_seed, draw_sample, draw_test_sets
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.parity import trials
@@ -24,10 +23,9 @@ from osa_bridge.parity.recording import (
     new_recording,
     read_recording,
 )
-from osa_bridge.parity.rules import SCRIPT, Rule, rule_for
 from osa_bridge.results.manifest import Manifest, Settings
-from osa_bridge.study.folder import new_manifest
-from osa_bridge.study.options import Names, choose_settings, one_of, some_of
+from osa_bridge.study.options import Names, choose_settings, new_manifest, some_of
+from osa_bridge.wording import one_of
 
 COMPARABLE = tuple(name for name, method in METHODS.items() if method.parity)
 FEWEST_ROWS = 50
@@ -40,7 +38,7 @@ class Comparison:
     subset: str
     method_id: str
     method: Method
-    rule: Rule
+    rule: ParityRule
     reference: Registered | Scripted
     candidate: Contender
     cohort: Cohort
@@ -48,9 +46,9 @@ class Comparison:
     test_sets: dict[int, Mask]
 
     def trials(self) -> list[trials.Trial]:
-        protocol, parameters = PROTOCOLS[self.settings.protocol], self.rule.parameters
+        leak_free, parameters = self.settings.leak_free, self.rule.parameters
         if self.method.kind == "exploration":
-            return [trials.decomposition(self.method, self.cohort, protocol)]
+            return [trials.decomposition(self.method, self.cohort, leak_free)]
         if self.method.kind == "imputation":
             seeds = {split: derived_seed(self.settings.seed, split, 2) for split in self.test_sets}
             drawn = [
@@ -60,7 +58,7 @@ class Comparison:
             return [*drawn, trials.donor_probe(parameters)]
         return [
             trials.classification(
-                f"split {split}", self.method, self.cohort, test, protocol, parameters
+                f"split {split}", self.method, self.cohort, test, leak_free, parameters
             )
             for split, test in self.test_sets.items()
         ]
@@ -110,13 +108,16 @@ def _methods(
     return chosen
 
 
-def _rule(name: str, method: Method, script: Scripted | None, given: Mapping[str, Any]) -> Rule:
-    rule = SCRIPT if method.parity is None else rule_for(name)
+def _rule(
+    name: str, method: Method, script: Scripted | None, given: Mapping[str, Any]
+) -> ParityRule:
+    # A user's R function has a stopping rule that is not known.
+    rule = method.parity or ParityRule(ITERATIVE)
     if given and (script or method.kind == "exploration"):
         raise InputError(f"{script.path if script else name} takes no --param. Leave it out.")
     if not given:
         return rule
-    known = [*inspect.signature(implementation(method, "r")).parameters]
+    known = [*inspect.signature(method.implementation("r")).parameters]
     valid = [parameter for parameter in known if parameter != "random_state"]
     checked = {one_of(f"parameter of {name}", key, valid): value for key, value in given.items()}
     return replace(rule, parameters={**rule.parameters, **checked})

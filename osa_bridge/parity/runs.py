@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.registry import ParityRule, method_for
 from osa_bridge.parity.equivalence import interval
 from osa_bridge.parity.explanations import furthest_subjects
-from osa_bridge.parity.rules import RUNS_MARGIN, SMALLEST_SPREAD, rule_for
+from osa_bridge.parity.rules import RUNS_MARGIN, SMALLEST_SPREAD
 from osa_bridge.parity.verdicts import Finding, Result
 from osa_bridge.results.manifest import Manifest
+from osa_bridge.results.schema import SCHEMA_VERSION
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import Names, some_of
 
 _FIT = ["subset", "method", "variant", "split"]
 _SIDES = ("_a", "_b")
-_UNDEFINED = "estimate is not defined"
 
 
 def _require_one_study(a: Run, b: Run) -> None:
@@ -58,19 +58,20 @@ def _by_spread(pairs: pd.DataFrame, leeway: str) -> Finding:
 
 def _leeway(name: str, a: Run, b: Run) -> str | None:
     """What, besides rounding, can stand between two correct runs of this method."""
-    method = METHODS[name]
+    method = method_for(name)
     imputed_by = [set(run.fits["engine"][run.fits["method"] == method.imputer]) for run in (a, b)]
     if method.kind == "classifier" and imputed_by[0] != imputed_by[1]:
         return f"Each engine's {method.imputer} filled the blanks, so the inputs may differ."
-    if "thresh" in rule_for(name).parameters:
+    rule = method.parity or ParityRule()
+    if "thresh" in rule.parameters:
         return "A study stops glmnet at its loose default threshold."
-    return "The method is random." if method.parity == "seeded" else None
+    return "The method is random." if rule.seeded else None
 
 
 def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | None) -> Finding:
     if fits["status_a"].eq("failed").any():
         return Finding("inconclusive", "The reference has failed fits. Repeat its command.")
-    answered = fits[fits["status_a"].eq("ok") & ~fits["notes_a"].str.contains(_UNDEFINED)]
+    answered = fits[fits["defined_a"]]
     if answered.empty:
         return Finding("not_comparable", "The reference has no answer.", details=_note(fits, "a"))
     if len(lost := answered[answered["status_b"] != "ok"]):
@@ -79,7 +80,8 @@ def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | Non
 
     pairs = pairs.merge(answered[_FIT])
     theirs, ours = points = pairs[["value_a", "value_b"]].to_numpy(dtype=float).T
-    largest, tolerance = float(np.abs(ours - theirs).max()), rule_for(name).tolerance
+    largest = float(np.abs(ours - theirs).max())
+    tolerance = (method_for(name).parity or ParityRule()).tolerance
     summary = f"Largest difference {largest:.2g} (tolerance {tolerance:g})."
     finding = Finding("exact" if largest <= tolerance else "different", summary, largest, tolerance)
     if finding.verdict == "different" and leeway:
@@ -105,7 +107,9 @@ def compare_runs(a: Run, b: Run, methods: Names, subsets: Names) -> tuple[Manife
     _require_one_study(a, b)
     if (a.manifest.settings.engine, b.manifest.settings.engine) == ("native", "r"):
         a, b = b, a
-    predicting = [name for name, m in METHODS.items() if m.kind in ("classifier", "clustering")]
+    predicting = [
+        name for name, m in a.manifest.methods.items() if m.kind in ("classifier", "clustering")
+    ]
     fits = _paired(a.fits[a.fits["method"].isin(predicting)], b.fits)
     if fits.empty:
         raise InputError(f"{a.folder} and {b.folder} share no classifier or clustering.")
@@ -139,6 +143,7 @@ def compare_runs(a: Run, b: Run, methods: Names, subsets: Names) -> tuple[Manife
     manifest = a.manifest.model_copy(
         update={
             "command": "compare",
+            "schema_version": SCHEMA_VERSION,
             "complete": False,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "settings": settings,

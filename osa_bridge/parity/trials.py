@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import Cohort
-from osa_bridge.modelling.design import Filled, encode
-from osa_bridge.modelling.imputation import with_blanks
-from osa_bridge.modelling.protocols import Protocol
-from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.encoding import Encoder
+from osa_bridge.modelling.imputation import Imputation
+from osa_bridge.modelling.registry import METHODS, Method
 from osa_bridge.modelling.splits import Mask
 from osa_bridge.results.manifest import MethodKind
 
@@ -46,10 +46,11 @@ class Trial:
         return digest.hexdigest()[:16]
 
 
-def _median_filled(numbers: Filled) -> Filled:
+def _median_filled(method: Method, cohort: Cohort, train: Cohort, leak_free: bool) -> pd.DataFrame:
     """No imputer is used, so that one port's fault cannot change another's trial."""
-    answers = numbers.train.quantile(0.5, interpolation="lower")
-    return Filled(numbers.train.fillna(answers), numbers.new.fillna(answers))
+    numbers = Imputation(METHODS[method.imputer], "native", train, leak_free, 0).numbers
+    medians = numbers(train.answers).quantile(0.5, interpolation="lower")
+    return numbers(cohort.answers).fillna(medians)
 
 
 def classification(
@@ -57,17 +58,19 @@ def classification(
     method: Method,
     cohort: Cohort,
     test: Mask,
-    protocol: Protocol,
+    leak_free: bool,
     parameters: Mapping[str, Any],
 ) -> Trial:
     """A split of the study, encoded as there. A tuned method gets the middle of its grid."""
     train = cohort.rows(~test)
-    filled = _median_filled(with_blanks(method.imputer, train, cohort.answers[test], protocol))
-    design = encode(method.encoding, train, filled, protocol)
+    filled = _median_filled(method, cohort, train, leak_free)
+    encoder = Encoder(method.encoding, leak_free).fit(train, filled[~test])
+    X, y = encoder.transform(filled), train.outcome.to_numpy()
+    design = Design(X[~test], y, train.family.to_numpy(), leak_free, encoder.options)
     grid = method.grid(design)
     given = {**design.options, **grid[len(grid) // 2], **parameters}
     given.pop("random_state", None)
-    return Trial(name, "classifier", design.X, design.y, design.new, given)
+    return Trial(name, "classifier", design.X, design.y, X[test], given)
 
 
 def imputation(name: str, cohort: Cohort, seed: int, parameters: Mapping[str, Any]) -> Trial:
@@ -91,7 +94,6 @@ def donor_probe(parameters: Mapping[str, Any]) -> Trial:
     return Trial("the synthetic donor probe", "imputation", probe, parameters=parameters)
 
 
-def decomposition(method: Method, cohort: Cohort, protocol: Protocol) -> Trial:
-    numbers = with_blanks(method.imputer, cohort, cohort.answers.iloc[:0], protocol)
-    filled = _median_filled(numbers).train
+def decomposition(method: Method, cohort: Cohort, leak_free: bool) -> Trial:
+    filled = _median_filled(method, cohort, cohort, leak_free)
     return Trial("all rows", "exploration", filled - filled.mean())

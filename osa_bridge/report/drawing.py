@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 
 import matplotlib.style
@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
+from osa_bridge.execution.runner import completed
 from osa_bridge.execution.workers import local_workers
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Figure, Hover
@@ -67,18 +68,10 @@ def render(figure: Figure, synthetic: bool) -> Picture:
 
 
 def render_all(figures: Sequence[Figure], synthetic: bool, jobs: int) -> list[Picture]:
-    workers = min(jobs - 1, len(figures) // _FIGURES_WORTH_A_PROCESS)
-    if workers < 1:
+    workers = min(jobs, len(figures) // _FIGURES_WORTH_A_PROCESS)
+    if workers < 2:
         return [render(figure, synthetic) for figure in figures]
-    sent: dict[Figure, Future[Picture]] = {}
-    drawn: dict[Figure, Picture] = {}
+    calls = {figure: partial(render, figure, synthetic) for figure in figures}
     with local_workers(workers) as pool:
-        # This process draws too, since a worker spends its first second on imports.
-        for figure in figures:
-            if sum(not future.done() for future in sent.values()) < workers:
-                sent[figure] = pool.submit(render, figure, synthetic)
-            else:
-                drawn[figure] = render(figure, synthetic)
-        # Whatever a worker failed to draw, perhaps because it was killed, is drawn here.
-        drawn |= {figure: job.result() for figure, job in sent.items() if not job.exception()}
-    return [drawn.get(figure) or render(figure, synthetic) for figure in figures]
+        drawn = dict(completed(calls, pool))
+    return [drawn[figure].result() for figure in figures]

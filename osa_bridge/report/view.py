@@ -36,7 +36,7 @@ class RunView(Evaluation):
         """The rows of a stored table that have the wanted values."""
         frame = self.table(table)
         for column, value in wanted.items():
-            frame = frame[frame[column] == value] if len(frame) else frame
+            frame = frame[frame[column] == value]
         return frame
 
     def logged(self, action: Action) -> pd.DataFrame:
@@ -44,7 +44,7 @@ class RunView(Evaluation):
 
     def subsets(self, table: str) -> list[str]:
         """The subsets that have rows in the table, in the run's order."""
-        present = set(self.table(table).get("subset", ()))
+        present = set(self.table(table)["subset"])
         return [name for name in self.settings.subsets if name in present]
 
     def author(self, table: str) -> str:

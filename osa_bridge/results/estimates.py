@@ -83,7 +83,7 @@ class Evaluation:
         """How many independent cases, and controls, were ever in a test set."""
         rows = self.table("predictions").dropna(subset="split").drop_duplicates("subject")
         rows = rows.merge(self.table("splits").drop_duplicates("subject"), on="subject")
-        groups, case = rows.get("group", rows["subject"]), rows["truth"] == 1
+        groups, case = rows["group"], rows["truth"] == 1
         return groups[case].nunique(), groups[~case].nunique()
 
     def _interval(self, scores: pd.Series, trials: float) -> Estimate:

@@ -1,11 +1,13 @@
 """What `manifest.json` records about a run."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from osa_bridge.results.schema import SCHEMA_VERSION, Engine
 
+Command = Literal["replicate", "run", "compare"]
 MethodKind = Literal["classifier", "clustering", "imputation", "exploration"]
 
 
@@ -43,12 +45,12 @@ class MethodInfo(BaseModel):
 
 class Manifest(BaseModel):
     schema_version: int = SCHEMA_VERSION
-    command: Literal["replicate", "run", "compare"]
+    command: Command
     complete: bool = False
-    created: str
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     data_name: str
     data_hash: str
-    """SHA-256 of the cleaned cohort and its codebook."""
+    """SHA-256 of the cleaned cohort and its codebook, apart from the subsets."""
     synthetic: bool
     seed: int
     settings: Settings
@@ -56,5 +58,6 @@ class Manifest(BaseModel):
     procedure: tuple[str, ...] = ()
     """Sentences that say how this run imputed, scaled and tuned."""
     versions: dict[str, str]
+    """Of each package, and for a user's estimator a digest of its source."""
     tables: tuple[str, ...] = ()
     """The results tables in the folder, so that a lost one is not taken for an empty one."""

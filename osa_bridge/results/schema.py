@@ -7,52 +7,59 @@ from typing import Any, Literal
 
 import pandas as pd
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 Engine = Literal["r", "native"]
 Status = Literal["ok", "not_estimable", "failed"]
 Tables = dict[str, pd.DataFrame]
 
-KEY = {"subset": "str", "method": "str", "variant": "str", "engine": "str", "split": "Int64"}
 
-COLUMNS: dict[str, dict[str, str]] = {
-    "fits": {
-        **KEY,
-        "status": "str",
-        "implementation": "str",
-        "parameters": "str",
-        "notes": "str",
-        "seconds": "float64",
-        "threshold": "float64",
-    },
-    "predictions": {
-        **KEY,
-        "subject": "str",
-        "truth": "int64",
-        "predicted": "int64",
-        "probability": "float64",
-    },
-    "metrics": {**KEY, "metric": "str", "value": "float64"},
-    "importances": {**KEY, "variable": "str", "measure": "str", "value": "float64"},
-    "edges": {**KEY, "source": "str", "target": "str", "weight": "float64"},
-    "splits": {"split": "Int64", "subject": "str", "test": "bool"},
-    "parity": {
-        "subset": "str",
-        "method": "str",
-        "candidate": "str",
-        "verdict": "str",
-        "statistic": "float64",
-        "tolerance": "float64",
-        "explanation": "str",
-    },
+def _columns(declared: str) -> dict[str, str]:
+    """Column types from words such as `value:float64`. A bare name holds text."""
+    words = (word.partition(":") for word in declared.split())
+    return {name: kind or "str" for name, _, kind in words}
+
+
+KEY = "subset method variant engine split:Int64"
+_FIT = (
+    f"{KEY} status implementation parameters notes seconds:float64 threshold:float64 "
+    "defined:bool recipe"
+)
+_DECLARED = {
+    "fits": _FIT,
+    "models": _FIT,
+    "predictions": f"{KEY} subject truth:int64 predicted:int64 probability:float64",
+    "metrics": f"{KEY} metric value:float64",
+    "importances": f"{KEY} variable measure value:float64",
+    "edges": f"{KEY} source target weight:float64",
+    "splits": "split:Int64 subject test:bool group:int64",
+    "cleaning": "target name action reason",
+    "clusterings": f"{KEY} headline:bool informative:bool best_case:bool subjects:int64 "
+    "clusters:int64 smaller_share:float64 silhouette:float64",
+    "distance_histograms": f"{KEY} low:float64 high:float64 pairs:int64",
+    "distance_matrices": f"{KEY} row:int64 column:int64 row_truth:int64 distance:float64",
+    "distributions": f"{KEY} variable value:float64 positive:int64 negative:int64",
+    "emd": f"{KEY} variable total:bool shown:bool binned:bool emd:float64 paper_emd:float64",
+    "embeddings": f"{KEY} subject truth:int64 x:float64 y:float64 density:float64",
+    "filtration": f"{KEY} threshold:float64 nodes:int64 edges:int64 components:int64 "
+    "triangles:int64 cliques:float64",
+    "loadings": f"{KEY} variable x:float64 y:float64 difference:float64",
+    "singular_values": f"{KEY} component:int64 value:float64",
+    "mapper_nodes": f"{KEY} node:int64 interval:int64 subjects:int64 positive:int64",
+    "mapper_members": f"{KEY} node:int64 subject",
+    "mapper_items": f"{KEY} node:int64 variable shift:float64",
+    "parity": "subset method candidate verdict statistic:float64 tolerance:float64 explanation "
+    "summary reference reference_seconds:float64 candidate_seconds:float64",
+    "agreement": "subset method reference:float64 candidate:float64",
 }
+COLUMNS = {name: _columns(declared) for name, declared in _DECLARED.items()}
 
 
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Give a table the schema's columns and types; columns of its own follow those."""
-    types = COLUMNS.get(name) or {column: KEY[column] for column in KEY if column in frame}
-    own = [column for column in frame if column not in types]
-    return frame.reindex(columns=[*types, *own]).astype(types)
+    """Give a table the schema's order and types. It must have just the schema's columns."""
+    if stray := set(frame.columns) ^ COLUMNS[name].keys():
+        raise KeyError(f"Table {name} and its schema differ in {sorted(stray)}.")
+    return frame[list(COLUMNS[name])].astype(COLUMNS[name])
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,8 @@ class FitKey:
         notes: Iterable[str] = (),
         seconds: float | None = None,
         threshold: float | None = None,
+        defined: bool = True,
+        recipe: str | None = None,
     ) -> pd.DataFrame:
         return self.rows(
             status=[status],
@@ -86,6 +95,8 @@ class FitKey:
             notes="\n".join(notes),
             seconds=seconds,
             threshold=threshold,
+            defined=defined and status == "ok",
+            recipe=recipe,
         )
 
     def metric_rows(self, metrics: Mapping[str, float]) -> pd.DataFrame:

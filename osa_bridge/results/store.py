@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
-from osa_bridge.results.schema import SCHEMA_VERSION, Tables, conform
+from osa_bridge.results.migrations import migrate_manifest, migrate_table
+from osa_bridge.results.schema import COLUMNS, SCHEMA_VERSION, Tables, conform
+from osa_bridge.wording import suggestion
 
 MANIFEST = "manifest.json"
 REPORT = "report.html"
@@ -31,11 +33,6 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_table(folder: Path, name: str, frame: pd.DataFrame) -> None:
-    with replacing(folder / f"{name}.parquet") as scratch:
-        conform(name, frame).to_parquet(scratch, index=False)
-
-
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     with replacing(folder / MANIFEST) as scratch:
         scratch.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
@@ -48,7 +45,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         fields = json.loads(path.read_bytes())
         if fields["schema_version"] <= SCHEMA_VERSION:
-            return Manifest.model_validate(fields)
+            return migrate_manifest(Manifest.model_validate(fields))
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged or was not written by osa_bridge.") from error
     raise InputError(f"{folder} was written by a newer osa_bridge. Upgrade to open it.")
@@ -63,18 +60,23 @@ class Run:
     _tables: Tables = field(default_factory=dict, repr=False)
 
     def table(self, name: str) -> pd.DataFrame:
-        """The named table; empty if no method of this run wrote to it."""
+        """The named table of the schema; empty if no method of this run wrote to it."""
+        if name not in COLUMNS:
+            raise InputError(f'There is no table "{name}". {suggestion(name, COLUMNS, most=30)}')
         if name not in self._tables:
             self._tables[name] = self._read(name)
         return self._tables[name]
 
     def _read(self, name: str) -> pd.DataFrame:
-        path = self.folder / f"{name}.parquet"
         if name not in self.manifest.tables:
-            return conform(name, pd.DataFrame())
+            return conform(name, pd.DataFrame(columns=list(COLUMNS[name])))
+        path = self.folder / f"{name}.parquet"
         try:
-            return pd.read_parquet(path)
-        except (pa.ArrowException, OSError) as error:
+            stored = pd.read_parquet(path)
+            if self.manifest.schema_version < SCHEMA_VERSION:
+                stored = migrate_table(name, stored, self.folder)
+            return conform(name, stored)
+        except (pa.ArrowException, OSError, KeyError) as error:
             raise InputError(
                 f"{path} is missing or damaged. Repeat the command that made the folder: "
                 "it rewrites the tables from the fits that it kept."
@@ -100,12 +102,24 @@ class Run:
         return Evaluation(self.manifest, self.table).estimates()
 
     @property
+    def failures(self) -> pd.DataFrame:
+        """The fits and final models that crashed or raised an error."""
+        fits = pd.concat([self.fits, self.table("models")])
+        return fits[fits["status"] == "failed"]
+
+    @property
     def parity(self) -> pd.DataFrame:
         return self.table("parity")
 
 
 def load(folder: str | os.PathLike[str]) -> Run:
-    """Open a finished run folder."""
+    """Open a finished run folder, of this version or an earlier one.
+
+    Parameters
+    ----------
+    folder : path
+        What `run`, `replicate` or `compare` wrote.
+    """
     manifest = read_manifest(Path(folder))
     if not manifest.complete:
         raise InputError(f"The run in {folder} has not finished. Repeat its command to resume it.")

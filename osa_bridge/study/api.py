@@ -2,27 +2,33 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from osa_bridge.cohort import load_cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
+from osa_bridge.modelling.factories import call_with
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
+from osa_bridge.results.folder import RESULTS
+from osa_bridge.results.manifest import Command
 from osa_bridge.results.store import Run
-from osa_bridge.study.conduct import Monitor, conduct
-from osa_bridge.study.folder import new_manifest
-from osa_bridge.study.options import choose_settings
-
-RESULTS = Path("results")
+from osa_bridge.study.options import Names, choose_settings, new_manifest
+from osa_bridge.study.pipeline import Monitor, run_study
 
 
-def _study(
-    command: Literal["replicate", "run"],
+def _study(command: Command, given: dict[str, Any]) -> Run:
+    """Each step takes its own options from those given."""
+    cleaned = call_with(load_cohort, given)
+    settings = call_with(choose_settings, given | {"codebook": cleaned.labelled.codebook})
+    manifest, folder = new_manifest(command, cleaned, settings), Path(given["out"])
+    return run_study(cleaned, manifest, folder, given["jobs"], given["scheduler"], given["monitor"])
+
+
+def run(
     data: Data,
     *,
-    out: PathLike,
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | Sequence[Any] | None = None,
@@ -30,56 +36,94 @@ def _study(
     drop: Sequence[str] = (),
     sheet: str | None = None,
     dictionary: PathLike | None = None,
+    protocol: str = "standard",
+    sensitivity: float = 0.9,
+    prevalence: float | None = None,
+    out: PathLike | None = None,
+    engine: str = "auto",
+    tune_in: str = "native",
+    methods: Names = None,
+    subsets: Names = None,
+    splits: int = 10,
+    seed: int = 1,
     jobs: int | None = None,
     scheduler: str | None = None,
     monitor: Monitor | None = None,
-    **choices: Any,
 ) -> Run:
-    cleaned = load_cohort(
-        data,
-        study=study,
-        outcome=outcome,
-        positive=positive,
-        id=id,
-        drop=drop,
-        sheet=sheet,
-        dictionary=dictionary,
-    )
-    manifest = new_manifest(command, cleaned, choose_settings(cleaned.labelled.codebook, **choices))
-    return conduct(cleaned, manifest, Path(out), jobs=jobs, scheduler=scheduler, monitor=monitor)
+    """Run the paper's methods on a cohort, without leaks. Calling again resumes or extends it.
 
+    Parameters
+    ----------
+    data : path or DataFrame
+        One row for each subject.
+    study : path, optional
+        A study file. The next options override its keys of the same names.
+    outcome, positive, id, drop
+        The diagnosis' column; its positive values, or a cut-off such as ">=5"; the column that
+        names subjects; columns that are no predictors.
+    sheet, dictionary
+        The sheet or R frame to read, and a REDCap data dictionary.
+    protocol : {"standard", "paper"}
+        The paper's imputes before it splits.
+    sensitivity, prevalence : float
+        What the screening cut should reach, and the share of cases where it will be used.
+    out : path, optional
+        The run folder; by default the file's name under `results`.
+    engine, tune_in : {"auto", "r", "native"}
+        Which engine fits the models, and which searches their parameters.
+    methods, subsets : list of str, optional
+        Only these. A method such as "mylab:make" is your own scikit-learn classifier.
+    splits, seed : int
+        How many 70/30 splits, and the source of every random draw.
+    jobs, scheduler, monitor
+        Worker processes; a Dask scheduler's address; a `Monitor` for progress.
 
-def run(
-    data: Data, *, out: PathLike | None = None, protocol: str = "standard", **options: Any
-) -> Run:
-    """Run the paper's methods on a cohort without leaks, and write the run folder `out`.
-
-    Describe the data with `study`, or with `outcome`, `positive`, `id` and `drop`; `sheet` and
-    `dictionary` help to read it. The other options are those of the command: `engine`, `tune_in`,
-    `methods`, `subsets`, `splits`, `seed`, `sensitivity`, `prevalence`, `jobs` and `scheduler`.
-    `out` defaults to a folder under `results`, named after the file. Calling again resumes.
+    Examples
+    --------
+    >>> run("clinic.xlsx", outcome="ahi", positive=">=5").estimates  # doctest: +SKIP
     """
-    name = "run" if isinstance(data, pd.DataFrame) else Path(data).stem
-    return _study("run", data, out=out or RESULTS / name, protocol=protocol, **options)
+    out = out or RESULTS / ("run" if isinstance(data, pd.DataFrame) else Path(data).stem)
+    return _study("run", locals())
 
 
 def replicate(
     data: Data | None = None,
     *,
     study: PathLike | None = None,
+    outcome: str | None = None,
+    positive: str | Sequence[Any] | None = None,
+    id: str | None = None,
+    drop: Sequence[str] = (),
+    sheet: str | None = None,
+    dictionary: PathLike | None = None,
+    sensitivity: float = 0.9,
+    prevalence: float | None = None,
     out: PathLike | None = None,
-    **options: Any,
+    engine: str = "auto",
+    tune_in: str = "native",
+    methods: Names = None,
+    subsets: Names = None,
+    splits: int = 10,
+    seed: int = 1,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    monitor: Monitor | None = None,
 ) -> Run:
-    """Run the paper's whole study under its own protocol. The options are those of `run`.
+    """Run the paper's whole study under its own protocol.
 
-    Without `data`, it runs on the synthetic stand-in for the paper's private cohort.
+    Parameters
+    ----------
+    data : path or DataFrame, optional
+        Your copy of the paper's cohort; by default the synthetic stand-in.
+    out : path, optional
+        The run folder; by default results/replicate. The other parameters are those of `run`.
     """
     if data is None:
         data, study = STAND_IN, study or STAND_IN_STUDY
-    elif study is None and options.get("outcome") is None:
+    elif study is None and outcome is None:
         raise InputError(
             "Your own data needs a study file: --study FILE. For a cohort laid out like the "
             f"paper's, start from a copy of {STAND_IN_STUDY}."
         )
     out = out or RESULTS / "replicate"
-    return _study("replicate", data, study=study, out=out, protocol="paper", **options)
+    return _study("replicate", locals() | {"protocol": "paper"})

@@ -1,35 +1,32 @@
-"""From what the user asked for to checked settings."""
+"""From what the user asked for to checked settings, and the manifest that records them."""
 
 from collections.abc import Collection, Sequence
 
 from osa_bridge import r
-from osa_bridge.cohort.model import Codebook
+from osa_bridge.cohort import fingerprint
+from osa_bridge.cohort.model import Cleaned, Codebook
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.protocols import PROTOCOLS
-from osa_bridge.modelling.registry import METHODS
-from osa_bridge.results.manifest import Settings
+from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.factories import check_classifier, source_digest
+from osa_bridge.modelling.procedure import procedure
+from osa_bridge.modelling.registry import METHODS, is_users_own, method_for
+from osa_bridge.results.manifest import Command, Manifest, MethodInfo, Settings
 from osa_bridge.results.schema import Engine
-from osa_bridge.wording import suggestion
+from osa_bridge.wording import one_of
 
 Names = str | Sequence[str] | None
 
 MOST_SPLITS = 1_000
 
 
-def one_of(what: str, name: str, valid: Collection[str]) -> str:
-    """The valid name that the user meant, whatever its letter case."""
-    by_folded = {choice.casefold(): choice for choice in valid}
-    if name in valid:
-        return name
-    if name.casefold() in by_folded:
-        return by_folded[name.casefold()]
-    raise InputError(f'There is no {what} "{name}". {suggestion(name, valid, most=len(valid))}')
+def split_names(names: Names) -> list[str]:
+    listed = names.split(",") if isinstance(names, str) else names or ()
+    return list(dict.fromkeys(name.strip() for name in listed if name.strip()))
 
 
 def some_of(what: str, names: Names, valid: Collection[str]) -> tuple[str, ...]:
     """The named choices in their usual order, or all of them if none is named."""
-    listed = names.split(",") if isinstance(names, str) else names or ()
-    chosen = {one_of(what, name.strip(), valid) for name in listed if name.strip()}
+    chosen = {one_of(what, name, valid) for name in split_names(names)}
     return tuple(name for name in valid if name in chosen or not chosen)
 
 
@@ -69,10 +66,13 @@ def choose_settings(
         raise InputError(f"--seed must be 0 or more, not {seed}.")
     check_share("--sensitivity", sensitivity)
     check_share("--prevalence", prevalence)
+    own = list(filter(is_users_own, split_names(methods)))
+    for name in own:
+        check_classifier(name)
     settings = Settings.model_validate(
         {
-            "protocol": one_of("protocol", protocol, PROTOCOLS),
-            "methods": some_of("method", methods, METHODS),
+            "protocol": one_of("protocol", protocol, ("paper", "standard")),
+            "methods": some_of("method", methods, [*METHODS, *own]),
             "subsets": some_of("subset", subsets, codebook.subsets),
             "tune_in": one_of("engine to tune in", tune_in, ("native", "r")),
             "engine": choose_engine(engine),
@@ -85,3 +85,19 @@ def choose_settings(
     if settings.tune_in == "r" and settings.engine != "r":
         raise InputError("--tune-in r needs the R engine. Use it with --engine r.")
     return settings
+
+
+def new_manifest(command: Command, cleaned: Cleaned, settings: Settings) -> Manifest:
+    codebook, own = cleaned.labelled.codebook, list(filter(is_users_own, settings.methods))
+    methods = {name: method_for(name) for name in (*METHODS, *own)}
+    return Manifest(
+        command=command,
+        data_name=codebook.title,
+        data_hash=fingerprint(cleaned),
+        synthetic=codebook.synthetic,
+        seed=settings.seed,
+        settings=settings,
+        methods={name: MethodInfo(**vars(method)) for name, method in methods.items()},
+        procedure=() if command == "compare" else procedure(settings),
+        versions=versions(settings.engine) | {name: source_digest(name) for name in own},
+    )

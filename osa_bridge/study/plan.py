@@ -1,24 +1,27 @@
 """The study as a list of tasks, each of which waits for one imputation at most."""
 
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.execution.tasks import Task
-from osa_bridge.modelling.protocols import PROTOCOLS
-from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.registry import METHODS, method_for
 from osa_bridge.modelling.splits import Mask
-from osa_bridge.results.manifest import Settings
-from osa_bridge.results.schema import FitKey
+from osa_bridge.results.manifest import Manifest
+from osa_bridge.results.schema import FitKey, Tables
 from osa_bridge.study import jobs
 
 GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
 
 
 class _Planner:
-    def __init__(self, cleaned: Cleaned, settings: Settings, test_sets: dict[int, Mask]) -> None:
-        self.cleaned, self.settings, self.test_sets = cleaned, settings, test_sets
-        self.leak_free = PROTOCOLS[settings.protocol].leak_free
+    def __init__(self, cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> None:
+        self.cleaned, self.settings, self.versions = cleaned, manifest.settings, manifest.versions
         whole = cleaned.cohort
+        self.test_sets = {jobs.FINAL: np.zeros(len(whole.outcome), dtype=bool), **test_sets}
         self.cohorts = {name: whole.subset(name) for name in whole.codebook.subsets}
         columns = whole.answers.shape[1]
         full = [name for name, cohort in self.cohorts.items() if cohort.answers.shape[1] == columns]
@@ -27,53 +30,66 @@ class _Planner:
         self.has_blanks = {
             name: cohort.answers.isna().any(axis=None) for name, cohort in self.cohorts.items()
         }
+        self.columns = {name: _digest(*cohort.answers) for name, cohort in self.cohorts.items()}
         self.imputations: dict[FitKey, Task] = {}
+
+    def _on_split(self, key: FitKey, job: Callable[..., Tables], needs: FitKey | None) -> Task:
+        arguments = (self.cohorts[key.subset], self.test_sets[key.split or 0], self.settings)
+        imputed = needs and self.columns[needs.subset]
+        inputs = _digest(self.columns[key.subset], imputed, self.versions.get(key.method))
+        return Task(key, job, arguments, needs, inputs)
 
     def imputation(self, imputer: str, subset: str, split: int | None) -> FitKey:
         """Plan, once, the imputation that a fit on this subset and split needs."""
-        if self.leak_free and split is not None:
+        if self.settings.leak_free and split is not None:
             # mice keeps no model to apply to new rows, so the twin serves both engines.
-            key, test = FitKey(subset, imputer, "native", split=split), self.test_sets[split]
+            key = FitKey(subset, imputer, "native", split=split or None)
         else:
             scope = self.everything if self.has_blanks[subset] else subset
             key = FitKey(scope, imputer, METHODS[imputer].engine(self.settings.engine))
-            test = np.zeros(len(self.cohorts[scope].outcome), dtype=bool)
-        arguments = (self.cohorts[key.subset], test, self.settings)
-        self.imputations.setdefault(key, Task(key, jobs.imputation, arguments))
+        self.imputations.setdefault(key, self._on_split(key, jobs.imputation, None))
         return key
 
     def classification(self, method_id: str, subset: str, split: int) -> Task:
-        method = METHODS[method_id]
+        method = method_for(method_id)
         key = FitKey(subset, method_id, method.engine(self.settings.engine), split=split)
-        arguments = (self.cohorts[subset], self.test_sets[split], self.settings)
-        needs = self.imputation(method.imputer, subset, split)
-        return Task(key, jobs.classification, arguments, needs)
+        return self._on_split(
+            key, jobs.classification, self.imputation(method.imputer, subset, split)
+        )
 
-    def description(self, key: FitKey, job: str) -> Task:
-        needs = self.imputation("missforest", key.subset, None)
-        return Task(key, jobs.description, (job, self.cleaned, self.settings), needs)
+    def description(self, key: FitKey, job: str, imputer: str) -> Task:
+        needs = self.imputation(imputer, key.subset, None)
+        # What is described on one subset depends on which others the run has.
+        others = [(name, self.columns[name]) for name in (*self.settings.subsets, needs.subset)]
+        return Task(
+            key, jobs.description, (job, self.cleaned, self.settings), needs, _digest(others)
+        )
 
 
-def plan(cleaned: Cleaned, settings: Settings, test_sets: dict[int, Mask]) -> list[Task]:
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> list[Task]:
     """Imputations first, then split by split, which keeps the pace and so the ETA steady."""
-    planner = _Planner(cleaned, settings, test_sets)
+    planner, settings = _Planner(cleaned, manifest, test_sets), manifest.settings
+    methods = {name: method_for(name) for name in settings.methods}
     tasks = []
     for subset in settings.subsets:
-        for name in settings.methods:
-            method = METHODS[name]
-            if method.kind in ("clustering", "exploration"):
+        for name, method in methods.items():
+            if method.kind in ("clustering", "exploration") and method.job:
                 key = FitKey(subset, name, method.engine(settings.engine))
-                tasks.append(planner.description(key, method.native))
-        if any(METHODS[name].kind == "clustering" for name in settings.methods):
-            tasks.append(planner.description(FitKey(subset, "geometry"), GEOMETRY))
+                tasks.append(planner.description(key, method.job, method.imputer))
+        for method in [each for each in methods.values() if each.kind == "clustering"][:1]:
+            tasks.append(planner.description(FitKey(subset, "geometry"), GEOMETRY, method.imputer))
 
     # The searches are the long tasks: started first, they leave no core idle at the end.
-    by_length = sorted(settings.methods, key=lambda name: METHODS[name].shortcut is None)
-    for split in test_sets:
+    by_length = sorted(methods, key=lambda name: methods[name].shortcut is None)
+    for split in [*test_sets, *[jobs.FINAL] * settings.leak_free]:
         for name in by_length:
             for subset in settings.subsets:
-                if METHODS[name].kind == "classifier":
+                if methods[name].kind == "classifier":
                     tasks.append(planner.classification(name, subset, split))
-                elif METHODS[name].kind == "imputation":
+                elif methods[name].kind == "imputation" and split != jobs.FINAL:
                     planner.imputation(name, subset, split)
     return [*planner.imputations.values(), *tasks]

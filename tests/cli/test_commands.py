@@ -9,7 +9,7 @@ import osa_bridge
 from osa_bridge import r
 from osa_bridge.cli import main
 from osa_bridge.execution.tasks import without_result
-from osa_bridge.study import conduct
+from osa_bridge.study import pipeline
 from tests.clinic import DESCRIBING, clinic
 
 QUICK = ["--engine", "native", "--methods", "lda", "--splits", "1", "--jobs", "1"]
@@ -60,13 +60,13 @@ def test_without_r_auto_takes_the_twins_and_r_says_how_to_get_it(command, monkey
 
 
 def test_a_failed_fit_gives_status_1_and_a_repeat_mends_it(command, monkeypatch):
-    def fail_everything(tasks, done, *_):
-        done.update({task.key: without_result(task.key, "failed", "It broke.") for task in tasks})
+    def fail_everything(tasks, *_):
+        return {task.key: without_result(task.key, "failed", "It broke.") for task in tasks}
 
     with monkeypatch.context() as patch:
-        patch.setattr(conduct, "execute", fail_everything)
+        patch.setattr(pipeline, "execute", fail_everything)
         status, output = command("run", "clinic.csv", *DESCRIBING, *QUICK)
-    assert (status, "lda on all: failed in 1 fit. It broke." in output) == (1, True)
+    assert (status, "lda on all: failed in 2 fits. It broke." in output) == (1, True)
     assert command("run", "clinic.csv", *DESCRIBING, *QUICK)[0] == 0
 
 
@@ -110,3 +110,13 @@ def test_replicate_names_the_package_behind_each_r_fit(command):
         assert fits.loc[method, "engine"] == "r"
         assert fits.loc[method, "implementation"].startswith(f"{package} {r.versions()[package]}")
     assert fits.loc["dt", "engine"] == "native"
+
+
+def test_no_command_overwrites_its_own_input_even_by_force(command, tmp_path):
+    before = (tmp_path / "clinic.csv").read_bytes()
+    assert command("run", "clinic.csv", *DESCRIBING, *QUICK)[0] == 0
+    (tmp_path / "link.csv").symlink_to("clinic.csv")
+    for start in (["init"], ["predict", "results/clinic", "--method", "lda"]):
+        status, output = command(*start, "clinic.csv", "--out", "link.csv", "--force")
+        assert (status, "own input" in output) == (2, True)
+    assert (tmp_path / "clinic.csv").read_bytes() == before

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import osa_bridge
 from osa_bridge.cohort import load_cleaned, load_cohort
@@ -34,3 +35,38 @@ def test_the_run_folder_opens_whole(released):
     assert "Mapper" in write_report(run).read_text("utf-8")
     assert len(osa_bridge.export(run, "csv")) > len(run.manifest.tables)
     assert osa_bridge.predict(run, released / "cohort.csv", "rf").risks["probability"].count() == 40
+
+
+def test_every_stored_value_is_read_and_exported_as_it_was_written(released):
+    before = {path: path.read_bytes() for path in (released / "run").iterdir()}
+    run = osa_bridge.load(released / "run")
+    osa_bridge.export(run, "csv")
+    for name in run.manifest.tables:
+        stored = pd.read_parquet(run.folder / f"{name}.parquet")
+        pd.testing.assert_frame_equal(run.table(name)[list(stored)], stored)
+        exported = pd.read_csv(run.folder / "export" / f"{name}.csv", float_precision="round_trip")
+        numbers = stored.select_dtypes(float)
+        pd.testing.assert_frame_equal(exported[list(numbers)].astype(float), numbers)
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_the_report_and_the_estimates_give_the_stored_auc(released):
+    run = osa_bridge.load(released / "run")
+    rows = pd.read_parquet(run.folder / "predictions.parquet")
+    rows = rows.query("method == 'rf' and subset == 'everything'").groupby("split")
+    expected = rows.apply(lambda each: roc_auc_score(each["truth"], each["probability"])).mean()
+    wanted = "method == 'rf' and subset == 'everything' and metric == 'auc' and group.isna()"
+    row = run.estimates.query(wanted).iloc[0]
+    assert row["value"] == pytest.approx(expected)
+    assert f"{expected:.2f} ({row['low']:.2f} to" in write_report(run).read_text("utf-8")
+
+
+def test_format_1_gains_the_typed_columns_and_predicts_as_its_release_did(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "1", tmp_path / "released")
+    run = osa_bridge.load(folder / "run")
+    splits = run.table("splits")
+    groups = load_cleaned(run.folder).cohort.family
+    assert splits["group"].tolist() == groups[splits["subject"]].tolist()
+    assert run.fits.query("method == 'lda'")["defined"].all()
+    risks = osa_bridge.predict(run, folder / "cohort.csv", "rf").risks["probability"]
+    assert risks.head().tolist() == [0.926, 0.854, 0.044, 0.118, 0.06]

@@ -8,10 +8,11 @@ from scipy.special import expit
 from osa_bridge.cohort import save_cleaned
 from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Variable
 from osa_bridge.modelling.registry import METHODS
+from osa_bridge.results.folder import finish
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
 from osa_bridge.results.metrics import classifier_metrics
 from osa_bridge.results.schema import FitKey
-from osa_bridge.results.store import load, write_manifest, write_table
+from osa_bridge.results.store import write_manifest
 
 SKILL = {"lda": 1.8, "qda": 1.0, "rf": 2.0, "svm": 0.0}
 OWN = "MyLab.models:make"
@@ -108,9 +109,7 @@ def stored_run(tmp_path_factory):
         folder, cleaned = tmp_path_factory.mktemp("run"), small_cohort()
         save_cleaned(cleaned, folder)
         parts = list(all_tables(cleaned.cohort.outcome, settings, status))
-        names = sorted({name for name, _ in parts})
-        for name in names:
-            write_table(folder, name, pd.concat(part for its, part in parts if its == name))
+        tables = {name: pd.concat(p for its, p in parts if its == name) for name, _ in parts}
         manifest = Manifest(
             command=command,
             complete=True,
@@ -127,9 +126,8 @@ def stored_run(tmp_path_factory):
             | {OWN: MethodInfo(label=OWN, name=OWN, kind="classifier")},
             procedure=("Nothing was imputed.",),
             versions={"Python": "3.11"},
-            tables=names,
         )
         write_manifest(folder, manifest)
-        return load(folder)
+        return finish(folder, manifest, tables)
 
     return make

@@ -1,16 +1,21 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort import synthetic_cohort
-from osa_bridge.modelling.design import encode, indicator_codes
-from osa_bridge.modelling.imputation import impute
-from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.modelling.encoding import indicator_codes
+from osa_bridge.modelling.model import Model
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.results.manifest import Settings
 
 
 def design_of(encoding, train, new, protocol):
-    imputer = "mice" if encoding in ("mixed", "levels") else "missforest"
-    filled, _ = impute(imputer, "native", train, new, PROTOCOLS[protocol], 1)
-    return encode(encoding, train, filled, PROTOCOLS[protocol])
+    method = METHODS[{"numbers": "dt", "scaled": "knn", "levels": "tan"}[encoding]]
+    settings = Settings(protocol=protocol, engine="native", methods=(), subsets=())
+    model = Model(method, settings, seed=1).fit(train)
+    encoded = model.encoder.transform(model.imputation.transform(new))
+    return SimpleNamespace(**vars(model.design), new=encoded)
 
 
 def complete(cleaned):

@@ -4,20 +4,21 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from osa_bridge import native, r
-from osa_bridge.modelling.design import Design
-from osa_bridge.modelling.fitting import fit_classifier
-from osa_bridge.modelling.protocols import PROTOCOLS
+from osa_bridge.cohort.model import Codebook, Cohort, Variable
+from osa_bridge.modelling.model import Model
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.manifest import Settings
 
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 
 
-def risks(method, engine, X, y, family, new):
+def risks(method, engine, X, y, groups, new):
     settings = Settings(protocol="standard", engine=engine, methods=(method,), subsets=("all",))
-    design = Design(pd.DataFrame(X), y, family, pd.DataFrame(new), PROTOCOLS["standard"])
-    named = design.transformed(lambda frame: frame.add_prefix("x"))
-    return fit_classifier(METHODS[method], named, settings, seed=1).probability
+    X, new = (pd.DataFrame(rows).add_prefix("x") for rows in (X, new))
+    variables = [Variable(name=name, label=name, kind="continuous") for name in X]
+    codebook = Codebook.model_construct(variables=variables)
+    train = Cohort(X, pd.Series(y), pd.Series(groups), codebook)
+    return Model(METHODS[method], settings, seed=1).fit(train).predict(new)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -29,8 +30,8 @@ def test_repeated_visits_do_not_make_noise_look_certain(method, engine):
     new = rng.normal(size=(200, 40))
     # The outcome is a coin toss, so the right risk is one half for everybody.
     aware, unaware = (
-        np.abs(risks(method, engine, X, child % 2, family, new) - 0.5).mean()
-        for family in (child, np.arange(180))
+        np.abs(risks(method, engine, X, child % 2, groups, new) - 0.5).mean()
+        for groups in (child, np.arange(180))
     )
     assert aware < 0.1
     assert unaware > aware

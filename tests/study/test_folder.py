@@ -6,7 +6,9 @@ import pytest
 
 import osa_bridge
 from osa_bridge import InputError
-from osa_bridge.study.folder import locked
+from osa_bridge.cohort import load_cleaned
+from osa_bridge.results.folder import locked
+from osa_bridge.results.schema import conform
 from osa_bridge.study.reporting import write_report
 from tests.clinic import DESCRIBED, assert_same_results, clinic
 
@@ -99,3 +101,39 @@ def test_a_folder_from_a_later_version_says_so(copy):
     (copy / "manifest.json").write_text(json.dumps(manifest | {"schema_version": 99}))
     with pytest.raises(InputError, match="newer osa_bridge"):
         osa_bridge.load(copy)
+
+
+def test_a_further_method_and_split_fit_only_what_is_new(finished, copy, tmp_path):
+    larger = {"methods": "lda,gnb,rf,tan", "splits": 3}
+    grown = repeat(copy, **larger)
+    assert_same_results(grown, repeat(tmp_path / "afresh", **larger))
+    assert len(grown.fits.merge(finished.fits)) == len(finished.fits)
+    with pytest.raises(InputError, match="it has gnb, 3 splits, which this command would drop"):
+        repeat(copy)
+
+
+def test_a_subset_added_to_the_study_file_or_edited_there_is_followed(tmp_path):
+    def with_subsets(lines):
+        (tmp_path / "study.toml").write_text(f'[subsets]\nall = ["*"]\n{lines}')
+        run = repeat(tmp_path / "run", study=tmp_path / "study.toml", methods="lda", splits=1)
+        return run.fits.query("method == 'lda'").set_index("subset")["seconds"]
+
+    first, added = with_subsets(""), with_subsets('few = ["age"]')
+    edited = with_subsets('few = ["snoring"]')
+    assert first["all"] == added["all"] == edited["all"]
+    assert added["few"] != edited["few"]
+
+
+def test_an_edit_that_changes_no_answer_still_reaches_the_codebook(finished, copy, tmp_path):
+    (tmp_path / "study.toml").write_text("[columns.age]\nrange = [0, 18]\n")
+    edited = repeat(copy, study=tmp_path / "study.toml")
+    assert load_cleaned(copy).cohort.codebook.readings["age"].range == (0, 18)
+    assert edited.fits["seconds"].equals(finished.fits["seconds"])
+
+
+def test_an_unknown_table_is_an_error_and_an_unused_one_has_its_columns(finished):
+    with pytest.raises(InputError, match='Did you mean "metrics"'):
+        finished.table("metric")
+    assert finished.table("mapper_nodes")["positive"].dtype == "int64"
+    with pytest.raises(KeyError, match="truth"):
+        conform("predictions", finished.predictions.drop(columns="truth"))

@@ -6,15 +6,15 @@ import pytest
 
 from osa_bridge.cohort import load_cohort
 from osa_bridge.estimators.base import Classifier, Imputer
-from osa_bridge.execution.tasks import perform, unpack
+from osa_bridge.execution.tasks import FILLED, perform, unpack
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.modelling.splits import draw_test_sets
-from osa_bridge.study.jobs import FILLED
-from osa_bridge.study.options import choose_settings
+from osa_bridge.study.options import choose_settings, new_manifest
 from osa_bridge.study.plan import plan
 from tests.clinic import DESCRIBED, clinic
 
 CLASSIFIERS = [name for name, method in METHODS.items() if method.kind == "classifier"]
+CLASSIFIERS += ["tests.study.mylab:pipeline", "tests.study.mylab:searched"]
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 
 
@@ -24,8 +24,10 @@ def first_split(raw, protocol, engine, methods):
     settings = choose_settings(
         cleaned.cohort.codebook, protocol=protocol, engine=engine, methods=methods, splits=1
     )
-    done = {}
-    for task in plan(cleaned, settings, draw_test_sets(cleaned.cohort, settings)):
+    done, manifest = {}, new_manifest("run", cleaned, settings)
+    for task in plan(cleaned, manifest, draw_test_sets(cleaned.cohort, settings)):
+        if settings.leak_free and not task.key.split:
+            continue  # A final model learns from everybody.
         done[task.key] = perform(task, task.needs and done[task.needs].tables[FILLED])
         fit = unpack([done[task.key].tables["fits"]]).iloc[0]
         assert fit["status"] == "ok", fit["notes"]

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import osa_bridge
-from osa_bridge import InputError
+from osa_bridge import InputError, native
+from osa_bridge.modelling.design import Design
 from osa_bridge.results.metrics import auc
 from tests.clinic import DESCRIBED, clinic
 
@@ -76,3 +77,15 @@ def test_a_file_that_lacks_most_columns_is_refused_with_the_subsets(finished):
 def test_a_method_that_the_run_did_not_evaluate_is_refused(finished):
     with pytest.raises(InputError, match="The choices are: lda, rf, tan"):
         risks(finished, method="svm")
+
+
+def test_a_model_that_cannot_be_reproduced_is_refused(finished, monkeypatch):
+    fit = native.LDA.fit
+    monkeypatch.setattr(native.LDA, "fit", lambda self, X, y: fit(self, X[5:], y[5:]))
+    with pytest.raises(InputError, match="LDA model cannot be reproduced"):
+        risks(finished)
+
+
+def test_predict_follows_the_stored_recipe_and_searches_nothing(finished, monkeypatch):
+    monkeypatch.setattr(Design, "folds", None)
+    assert risks(finished, method="rf")["screen_positive"].nunique() == 2

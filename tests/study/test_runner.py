@@ -8,10 +8,9 @@ import pytest
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.execution.journal import open_journal
 from osa_bridge.execution.runner import execute
-from osa_bridge.execution.tasks import Task, unpack
+from osa_bridge.execution.tasks import FILLED, Task, unpack
 from osa_bridge.execution.workers import local_workers
 from osa_bridge.results.schema import FitKey
-from osa_bridge.study.jobs import FILLED
 
 
 def succeed(key, *handed_on):
@@ -49,9 +48,8 @@ def task(name, job, *arguments, needs=None):
 
 def fits_of(tasks, folder):
     with open_journal(folder) as journal, local_workers(2) as workers:
-        done = journal.finished()
-        execute(tasks, done, workers, journal, lambda done, total: None)
-        kept = {key.method for key in journal.finished()}
+        done = execute(tasks, workers, journal, lambda done, total: None)
+        kept = {key.method for key in journal.finished(tasks)}
     return unpack(each.tables["fits"] for each in done.values()).set_index("method"), kept
 
 

@@ -9,8 +9,8 @@ from distributed import Client, LocalCluster
 
 import osa_bridge
 from osa_bridge import InputError
-from osa_bridge.execution import dask as scheduler
-from osa_bridge.study.conduct import Monitor
+from osa_bridge.execution import dask
+from osa_bridge.study.pipeline import Monitor
 from tests.clinic import DESCRIBED, assert_same_results, clinic
 
 
@@ -46,9 +46,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path
 
 
 def test_an_address_with_no_scheduler_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(dask, "CONNECT_SECONDS", 1)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             osa_bridge.run(clinic(), **DESCRIBED, out=tmp_path, engine="native", scheduler=address)
+
+
+def test_a_file_with_the_users_estimator_is_sent_to_the_workers(cluster, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("from sklearn.naive_bayes import GaussianNB as make\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    choices = {**DESCRIBED, "engine": "native", "methods": "only_here:make", "splits": 1}
+    remote = osa_bridge.run(
+        clinic(), out=tmp_path / "a", scheduler=cluster.scheduler_address, **choices
+    )
+    assert remote.fits["status"].eq("ok").all()
+    assert_same_results(remote, osa_bridge.run(clinic(), out=tmp_path / "b", **choices))

@@ -1,16 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from osa_bridge import native
 from osa_bridge.modelling.design import Design
-from osa_bridge.modelling.protocols import PROTOCOLS
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.modelling.splits import draw_folds
-from osa_bridge.modelling.tuning import held_out_scores, screening_threshold, search
+from osa_bridge.modelling.tuning import held_out_scores, search
 from osa_bridge.native.neighbours import KNN
 
 
@@ -18,11 +15,11 @@ def design_of(protocol, seed):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(80, 6)))
     y = (X[0] + X[1] * X[2] + rng.normal(size=80) > 0).to_numpy(dtype=int)
-    return Design(X, y, np.arange(80), X, PROTOCOLS[protocol])
+    return Design(X, y, np.arange(80), protocol == "standard")
 
 
 def folds_of(design, seed):
-    return draw_folds(design.y, design.family, design.protocol.folds, seed)
+    return design.folds(seed)
 
 
 def as_cv(folds):
@@ -56,13 +53,3 @@ def test_a_shortcut_gives_the_probabilities_of_separate_fits(method):
         for use in (True, False)
     )
     np.testing.assert_allclose(quick, plain, atol=1e-9)
-
-
-@pytest.mark.parametrize("wanted", [0.5, 0.9, 0.99])
-def test_the_threshold_is_the_highest_that_reaches_the_sensitivity(wanted):
-    design = design_of("standard", seed=2)
-    cv = as_cv(folds_of(design, 4))
-    risks = cross_val_predict(native.LDA(), design.X, design.y, cv=cv, method="predict_proba")
-    cases = risks[design.y == 1, 1]
-    cut = screening_threshold(METHODS["lda"], "native", design, {}, wanted, 4)
-    assert (cases > cut + 1e-12).mean() < wanted <= (cases >= cut - 1e-12).mean()

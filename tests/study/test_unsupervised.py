@@ -8,13 +8,15 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
 from osa_bridge.cohort import load_cohort
-from osa_bridge.modelling.unsupervised import distances as measuring
-from osa_bridge.modelling.unsupervised.clustering import CLUSTERERS, cluster, geometry
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.unsupervised.clustering import cluster, geometry
 from osa_bridge.modelling.unsupervised.exploration import emd, mapper, network, svd
 from osa_bridge.modelling.unsupervised.inputs import Inputs
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.manifest import Settings
+from osa_bridge.results.schema import FitKey
 
+CLUSTERERS = [name for name, method in METHODS.items() if method.kind == "clustering"]
 EXPLORATIONS = {"emd": emd, "network": network, "mapper": mapper, "svd": svd}
 
 
@@ -24,7 +26,9 @@ def inputs_of(cleaned, method, subset="all", protocol="standard", engine="native
         protocol=protocol, engine=engine, methods=(method,), subsets=tuple(cohort.codebook.subsets)
     )
     filled = cohort.scores().ffill().bfill()
-    return Inputs(method, subset, cohort, cleaned.labelled.subset(subset), filled, settings)
+    return Inputs(
+        FitKey(subset, method, engine), cohort, cleaned.labelled.subset(subset), filled, settings
+    )
 
 
 def cohort_of(**columns):
@@ -109,7 +113,7 @@ def test_the_standard_protocol_never_looks_at_the_outcome(planted, method):
 
 
 def test_any_two_nominal_answers_are_one_apart(planted):
-    indicators = measuring.scaled(inputs_of(planted, "spectral")).filter(like="clinic = ")
+    indicators = inputs_of(planted, "spectral").scaled().filter(like="clinic = ")
     assert pdist(indicators.drop_duplicates(), "cityblock").tolist() == [1, 1, 1]
 
 
@@ -118,7 +122,7 @@ def test_indicators_follow_the_answers_where_two_share_a_score(stand_in):
     answers = inputs.cohort.answers["overjet"]
     answers = answers.mask(np.arange(len(answers)) == 0)
     cohort = replace(inputs.cohort, answers=inputs.cohort.answers.assign(overjet=answers))
-    columns = measuring.encoded(replace(inputs, cohort=cohort), cohort.scores())
+    columns = replace(inputs, cohort=cohort).encoded(cohort.scores())
     assert columns.filter(like="overjet = ").iloc[0].isna().tolist() == [True] * 3
     for level in ("normal", "increased", "reverse"):
         assert columns[f"overjet = {level}"][1:].tolist() == (answers[1:] == level).tolist()
@@ -145,7 +149,7 @@ def test_the_paper_protocol_marks_best_cases_and_single_clusters(stand_in):
 
 
 def test_a_large_cohort_is_sampled_and_says_so(planted, monkeypatch):
-    monkeypatch.setattr(measuring, "MOST_SUBJECTS", 30)
+    monkeypatch.setattr("osa_bridge.modelling.unsupervised.inputs.MOST_SUBJECTS", 30)
     inputs = inputs_of(planted, "density")
     tables, drawn = cluster(inputs), geometry(inputs)["embeddings"]["subject"]
     assert tables["fits"]["notes"].str.contains("sample of 30 of the 80").all()

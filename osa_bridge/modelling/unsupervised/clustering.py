@@ -1,27 +1,20 @@
 """The study's clusterings of one subset, and the geometry that its figures show."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cluster import DBSCAN, CkNN, CutClusterClassify, DensityThreshold, Spectral, search
-from osa_bridge.cluster.base import Clusterer
+from osa_bridge.cluster import search
 from osa_bridge.cluster.selection import SMALLEST_SHARE, smaller_share
 from osa_bridge.explore.embedding import kernel_pca
 from osa_bridge.explore.space import DISTANCES, Flags, Floats, Space, distances
-from osa_bridge.modelling.unsupervised import distances as measuring
-from osa_bridge.modelling.unsupervised.inputs import Inputs
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.unsupervised.inputs import IMPLEMENTATION, Inputs, Sample
 from osa_bridge.results.metrics import clustering_metrics
 from osa_bridge.results.schema import FitKey, Tables
 
-CLUSTERERS: dict[str, type[Clusterer]] = {
-    "dbscan": DBSCAN,
-    "ccc": CutClusterClassify,
-    "spectral": Spectral,
-    "cknn": CkNN,
-    "density": DensityThreshold,
-}
 DENSITY_NEIGHBOURS = 10
 MATRIX_DISTANCES = ("euclidean", "correlation", "manhattan")
 MATRIX_SUBJECTS = 200
@@ -35,13 +28,11 @@ def _higher_answers(X: Floats, group: Flags) -> Flags:
     return group if X[group].mean() >= X[~group].mean() else ~group
 
 
-def _fit(inputs: Inputs, sample: measuring.Sample, metric: str) -> Tables:
+def _fit(inputs: Inputs, sample: Sample, metric: str) -> Tables:
     started = time.perf_counter()
-    key = FitKey(inputs.subset, inputs.method, variant=metric)
-    model = CLUSTERERS[inputs.method]().set_params(metric=metric)
-    if isinstance(model, Spectral):
-        model.random_state = measuring.seed_of(inputs)
-    best_case = measuring.follows_paper(inputs)
+    key, method = replace(inputs.key, variant=metric), METHODS[inputs.key.method]
+    model = method.create(key.engine, metric=metric, random_state=inputs.seed)
+    best_case = not inputs.settings.leak_free
     choice = search(model, sample.X, sample.truth if best_case else None)
     called = choice.group if best_case else _higher_answers(sample.X, choice.group)
 
@@ -56,15 +47,17 @@ def _fit(inputs: Inputs, sample: measuring.Sample, metric: str) -> Tables:
     predicted = called.astype(int)
     return {
         "fits": key.fit_row(
-            implementation=measuring.IMPLEMENTATION,
+            implementation=IMPLEMENTATION,
             parameters=model.get_params() | choice.parameters,
             notes=notes,
             seconds=time.perf_counter() - started,
         ),
-        "predictions": key.rows(subject=sample.subjects, truth=sample.truth, predicted=predicted),
+        "predictions": key.rows(
+            subject=sample.subjects, truth=sample.truth, predicted=predicted, probability=np.nan
+        ),
         "metrics": key.metric_rows(clustering_metrics(sample.truth, predicted)),
         "clusterings": key.rows(
-            headline=[metric == ("euclidean" if inputs.method == "density" else "manhattan")],
+            headline=[metric == method.distance],
             informative=informative,
             best_case=best_case,
             subjects=len(called),
@@ -77,25 +70,24 @@ def _fit(inputs: Inputs, sample: measuring.Sample, metric: str) -> Tables:
 
 def cluster(inputs: Inputs) -> Tables:
     """One method under each of the five distances."""
-    sample = measuring.sample(inputs)
+    sample = inputs.sample()
     fits = [_fit(inputs, sample, metric) for metric in DISTANCES]
     return {name: pd.concat([fit[name] for fit in fits], ignore_index=True) for name in fits[0]}
 
 
-def _histogram(subset: str, metric: str, space: Space) -> pd.DataFrame:
+def _histogram(key: FitKey, space: Space) -> pd.DataFrame:
     counts, edges = np.histogram(space.pairs, HISTOGRAM_BINS, (0, space.pairs.max() or 1))
-    key = FitKey(subset, "geometry", variant=metric)
     return key.rows(low=edges[:-1], high=edges[1:], pairs=counts)
 
 
-def _matrices(inputs: Inputs, sample: measuring.Sample, spaces: dict[str, Space]) -> pd.DataFrame:
+def _matrices(inputs: Inputs, sample: Sample, spaces: dict[str, Space]) -> pd.DataFrame:
     """Negative subjects first and each group densest first, which says nothing of the file."""
-    shown = measuring.draw(inputs, len(sample.X), MATRIX_SUBJECTS)
+    shown = inputs.draw(len(sample.X), MATRIX_SUBJECTS)
     spacing = spaces["euclidean"].reach(DENSITY_NEIGHBOURS)
     shown = shown[np.lexsort((spacing[shown], sample.truth[shown]))]
     row, column = np.triu_indices(len(shown))
     return pd.concat(
-        FitKey(inputs.subset, "geometry", variant=metric).rows(
+        replace(inputs.key, variant=metric).rows(
             row=row,
             column=column,
             row_truth=sample.truth[shown[row]],
@@ -107,16 +99,17 @@ def _matrices(inputs: Inputs, sample: measuring.Sample, spaces: dict[str, Space]
 
 def geometry(inputs: Inputs) -> Tables:
     """The distribution of each distance; on an outermost subset, also kernel PCA and matrices."""
-    sample = measuring.sample(inputs)
+    sample = inputs.sample()
     spaces = {metric: Space(distances(sample.X, metric)) for metric in DISTANCES}
     tables = {
         "distance_histograms": pd.concat(
-            _histogram(inputs.subset, metric, space) for metric, space in spaces.items()
+            _histogram(replace(inputs.key, variant=metric), space)
+            for metric, space in spaces.items()
         )
     }
-    if measuring.is_outermost(inputs):
+    if inputs.is_outermost:
         x, y = kernel_pca(sample.X).T
-        tables["embeddings"] = FitKey(inputs.subset, "geometry").rows(
+        tables["embeddings"] = inputs.key.rows(
             subject=sample.subjects,
             truth=sample.truth,
             x=x,

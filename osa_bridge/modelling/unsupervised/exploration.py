@@ -1,9 +1,8 @@
 """The study's explorations of one subset: distributions, networks, Mapper and SVD."""
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from typing import Any
 
@@ -15,8 +14,7 @@ from osa_bridge.cohort.model import FEWEST_DESCRIBED, Variable
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.explore.distributions import Comparison, compare_groups
 from osa_bridge.explore.embedding import orientation
-from osa_bridge.modelling.unsupervised import distances as measuring
-from osa_bridge.modelling.unsupervised.inputs import Inputs
+from osa_bridge.modelling.unsupervised.inputs import IMPLEMENTATION, Inputs
 from osa_bridge.results.schema import FitKey, Tables
 
 GROUPS = {"positive": 1, "negative": 0}
@@ -26,29 +24,19 @@ NODE_ITEMS = 3
 
 
 def _fit_row(
-    key: FitKey,
-    started: float,
-    notes: Iterable[str] = (),
-    implementation: str = measuring.IMPLEMENTATION,
-    **parameters: Any,
+    key: FitKey, notes: Iterable[str] = (), implementation: str = IMPLEMENTATION, **parameters: Any
 ) -> pd.DataFrame:
-    seconds = time.perf_counter() - started
-    return key.fit_row(
-        implementation=implementation, parameters=parameters, notes=notes, seconds=seconds
-    )
+    return key.fit_row(implementation=implementation, parameters=parameters, notes=notes)
 
 
 def _not_estimable(key: FitKey, reason: str) -> Tables:
-    row = key.fit_row("not_estimable", implementation=measuring.IMPLEMENTATION, notes=[reason])
+    row = key.fit_row("not_estimable", implementation=IMPLEMENTATION, notes=[reason])
     return {"fits": row}
 
 
 def _named_items_home(inputs: Inputs) -> str | None:
     """The narrowest subset of the run that holds the study file's distribution items."""
-    items, subsets = (
-        set(inputs.cohort.codebook.distribution_items),
-        measuring.subsets_of_run(inputs),
-    )
+    items, subsets = set(inputs.cohort.codebook.distribution_items), inputs.subsets
     holders = [name for name, variables in subsets.items() if items and items <= variables]
     return min(holders, key=lambda name: len(subsets[name]), default=None)
 
@@ -66,9 +54,9 @@ def _by_outcome(values: pd.Series, outcome: pd.Series, **options: Any) -> Compar
 def emd(inputs: Inputs) -> Tables:
     """Each item's distribution by group, and that of their total, from the answers as given."""
     home = _named_items_home(inputs)
-    if not (inputs.subset == home if home else measuring.is_outermost(inputs)):
+    if not (inputs.key.subset == home if home else inputs.is_outermost):
         return {}
-    started, key = time.perf_counter(), FitKey(inputs.subset, "emd")
+    key = inputs.key
     cohort = inputs.labelled
     scores, variables = cohort.scores(), {v.name: v for v in cohort.variables}
     names = list(cohort.codebook.distribution_items if home else variables)
@@ -96,11 +84,11 @@ def emd(inputs: Inputs) -> Tables:
         items[None] = (
             _by_outcome(scores[names].sum(axis=1, skipna=False), cohort.outcome)
             if home
-            else _by_outcome(measuring.scaled(inputs).sum(axis=1), inputs.cohort.outcome)
+            else _by_outcome(inputs.scaled().sum(axis=1), inputs.cohort.outcome)
         )
     notes = [f'"{name}" has no answers in one group.' for name in names if name not in compared]
     return {
-        "fits": _fit_row(key, started, notes, named_items=bool(home)),
+        "fits": _fit_row(key, notes, named_items=bool(home)),
         "emd": key.rows(
             variable=list(items),
             total=[name is None for name in items],
@@ -120,16 +108,16 @@ def emd(inputs: Inputs) -> Tables:
 
 def network(inputs: Inputs) -> Tables:
     """Each group's correlation network, from the answers as given: imputed ones would add edges."""
-    if not measuring.is_outermost(inputs):
+    if not inputs.is_outermost:
         return {}
-    started, key, cohort = time.perf_counter(), FitKey(inputs.subset, "network"), inputs.cohort
+    key, cohort = inputs.key, inputs.cohort
     scores = cohort.scores().drop(columns=list(cohort.codebook.network_exclude), errors="ignore")
     if scores.shape[1] < 2:
         return _not_estimable(key, "A correlation network needs two variables or more.")
-    numbers = measuring.encoded(inputs, scores)
+    numbers = inputs.encoded(scores)
     edges, steps = [], []
     for group, outcome in GROUPS.items():
-        of_group = FitKey(inputs.subset, "network", variant=group)
+        of_group = replace(key, variant=group)
         r = explore.correlations(numbers[cohort.outcome == outcome])
         source, target = np.nonzero(np.triu(explore.adjacency(r, min(NETWORK_THRESHOLDS))))
         names = numbers.columns
@@ -139,7 +127,7 @@ def network(inputs: Inputs) -> Tables:
         counts = pd.DataFrame(explore.filtration(r)).astype({"cliques": "Int64"})
         steps.append(of_group.rows(**counts))
     return {
-        "fits": _fit_row(key, started, thresholds=NETWORK_THRESHOLDS, variables=scores.shape[1]),
+        "fits": _fit_row(key, thresholds=NETWORK_THRESHOLDS, variables=scores.shape[1]),
         "edges": pd.concat(edges),
         "filtration": pd.concat(steps),
     }
@@ -161,9 +149,9 @@ def _distinguishing_items(key: FitKey, X: pd.DataFrame, members: list[np.ndarray
 
 def mapper(inputs: Inputs) -> Tables:
     """The Mapper graph of the subjects, with the paper's lens, cover and clusterer."""
-    started, key = time.perf_counter(), FitKey(inputs.subset, "mapper")
-    X, truth, cover = measuring.scaled(inputs), inputs.cohort.outcome.to_numpy(), explore.Cover()
-    graph = explore.mapper(X, "sum", cover, random_state=measuring.seed_of(inputs))
+    key = inputs.key
+    X, truth, cover = inputs.scaled(), inputs.cohort.outcome.to_numpy(), explore.Cover()
+    graph = explore.mapper(X, "sum", cover, random_state=inputs.seed)
     if not graph.members:
         return _not_estimable(key, "No interval of the lens holds three subjects.")
     nodes, sizes = np.arange(len(graph.members)), [len(rows) for rows in graph.members]
@@ -172,7 +160,7 @@ def mapper(inputs: Inputs) -> Tables:
     notes = [f"Subjects in no node, as their interval holds under three: {lost}."] if lost else []
     source, target = graph.edges.T.astype(str)
     return {
-        "fits": _fit_row(key, started, notes, lens="sum", **asdict(cover), n_clusters=3),
+        "fits": _fit_row(key, notes, lens="sum", **asdict(cover), n_clusters=3),
         "mapper_nodes": key.rows(
             node=nodes,
             interval=graph.cells,
@@ -187,8 +175,8 @@ def mapper(inputs: Inputs) -> Tables:
 
 def svd(inputs: Inputs) -> Tables:
     """The first two singular vectors of the scaled answers, uncentred as in the paper."""
-    started, key = time.perf_counter(), FitKey(inputs.subset, "svd", inputs.settings.engine)
-    X, truth = measuring.scaled(inputs), inputs.cohort.outcome.to_numpy()
+    key = inputs.key
+    X, truth = inputs.scaled(), inputs.cohort.outcome.to_numpy()
     if X.shape[1] < 2:
         return _not_estimable(key, "Two singular vectors need two variables or more.")
     engine = import_module(f"osa_bridge.{key.engine}")
@@ -199,9 +187,11 @@ def svd(inputs: Inputs) -> Tables:
     difference = X[truth == 1].mean() - X[truth == 0].mean()
     made_by = f"R {engine.versions()['R']}" if key.engine == "r" else f"numpy {np.__version__}"
     return {
-        "fits": _fit_row(key, started, implementation=made_by),
+        "fits": _fit_row(key, implementation=made_by),
         "singular_values": key.rows(component=np.arange(len(d)) + 1, value=d),
-        "embeddings": key.rows(subject=X.index, truth=truth, x=subjects[:, 0], y=subjects[:, 1]),
+        "embeddings": key.rows(
+            subject=X.index, truth=truth, x=subjects[:, 0], y=subjects[:, 1], density=np.nan
+        ),
         "loadings": key.rows(
             variable=X.columns, x=variables[:, 0], y=variables[:, 1], difference=difference.array
         ),

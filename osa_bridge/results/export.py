@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from osa_bridge.cohort import load_cleaned
 from osa_bridge.errors import InputError
 from osa_bridge.results.schema import Tables
 from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import Run, load, replacing
-from osa_bridge.study.options import one_of
+from osa_bridge.wording import one_of
 
 EXCEL_ROWS = 1_048_575
 
@@ -47,13 +46,17 @@ def _tables(run: Run) -> Tables:
         **manifest.versions,
     }
     tables = {"about": pd.DataFrame({"fact": list(facts), "value": list(map(str, facts.values()))})}
-    if manifest.command != "compare":
-        tables["cleaning"] = load_cleaned(run.folder).log
     return tables | {name: run.table(name) for name in manifest.tables}
 
 
 def export(run: Run | str | os.PathLike[str], format: str) -> list[Path]:
-    """Write every table to the run's `export` folder as "rdata", "xlsx" or "csv"."""
+    """Write every table to the run's `export` folder, and return the paths.
+
+    Parameters
+    ----------
+    run : Run or path
+    format : {"rdata", "xlsx", "csv"}
+    """
     format = one_of("format", format, ("rdata", "xlsx", "csv"))
     run = run if isinstance(run, Run) else load(run)
     tables, folder = _tables(run), run.folder / "export"

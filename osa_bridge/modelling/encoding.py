@@ -1,0 +1,119 @@
+"""From completed answers to the columns that a method is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cohort, Variable
+from osa_bridge.errors import NotEstimableError
+
+Encoding = Literal["numbers", "scaled", "mixed", "levels"]
+Indicators = dict[str, list[int]]
+
+
+def indicator_codes(answers: pd.Series) -> Indicators:
+    """Each indicator of a nominal item, with the positions, among the given answers, that it marks.
+
+    Rare answers share one: they cannot be estimated alone, and naming one may name a subject.
+    """
+    counts = answers.cat.remove_unused_categories().value_counts(sort=False)
+    columns: Indicators = {}
+    for code, (level, count) in enumerate(counts.items()):
+        shown = level if count >= FEWEST_DESCRIBED else "(a rare answer)"
+        columns.setdefault(f"{answers.name} = {shown}", []).append(code)
+    return columns
+
+
+def with_indicators(numbers: pd.DataFrame, nominal: Mapping[str, Indicators]) -> pd.DataFrame:
+    """Replace each nominal item, given as positions, by its indicators. A blank stays blank."""
+    indicators = [
+        numbers[name].isin(codes).astype(float).where(numbers[name].notna()).rename(column)
+        for name, columns in nominal.items()
+        for column, codes in columns.items()
+    ]
+    return pd.concat([numbers.drop(columns=list(nominal)), *indicators], axis=1)
+
+
+@dataclass
+class Encoder:
+    """Gives `numbers`, numbers `scaled` to unit spread, `mixed` levels and numbers, or `levels`."""
+
+    encoding: Encoding
+    leak_free: bool
+    nominal: dict[str, Indicators] = field(default_factory=dict)
+    constant: list[str] = field(default_factory=list)
+    scale: tuple[pd.Series, pd.Series] | None = None
+    levels: dict[str, list[float]] = field(default_factory=dict)
+    cuts: dict[str, float] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    """Estimator parameters that describe the columns, such as their levels."""
+
+    def fit(self, train: Cohort, filled: pd.DataFrame) -> Self:
+        variables = [variable for variable in train.variables if variable.name in filled]
+        if self.encoding in ("mixed", "levels"):
+            self._learn_levels(train, variables, filled)
+        elif self.leak_free:
+            self._learn_numbers(train, variables, filled)
+        return self
+
+    def transform(self, filled: pd.DataFrame) -> pd.DataFrame:
+        X = with_indicators(filled, self.nominal).drop(columns=self.constant)
+        if self.scale:
+            centre, spread = self.scale
+            return (X - centre) / spread
+        values = X.to_numpy(copy=True)
+        for name, column in zip(X, values.T, strict=True):
+            if name in self.cuts:
+                column[:] = column >= self.cuts[name]
+            elif known := self.levels.get(name):
+                # An answer that no training subject gave counts as the nearest that somebody did.
+                column[:] = np.take(known, np.abs(column[:, None] - known).argmin(axis=1))
+        return pd.DataFrame(values, X.index, X.columns)
+
+    def _learn_numbers(self, train: Cohort, variables: list[Variable], X: pd.DataFrame) -> None:
+        # The first answer is the reference: its indicator would make the columns collinear.
+        self.nominal = {
+            variable.name: dict(list(indicator_codes(train.answers[variable.name]).items())[1:])
+            for variable in variables
+            if variable.kind == "nominal"
+        }
+        X = with_indicators(X, self.nominal)
+        self.constant = list(X.columns[np.ptp(X.to_numpy(), axis=0) == 0])
+        if len(self.constant) == X.shape[1]:
+            raise NotEstimableError("Every column is constant in the training rows.")
+        if self.encoding == "scaled":
+            X = X.drop(columns=self.constant)
+            self.scale = X.mean(), X.std()
+
+    def _learn_levels(self, train: Cohort, variables: list[Variable], X: pd.DataFrame) -> None:
+        for variable in variables:
+            values = X[variable.name]
+            if variable.kind != "continuous":
+                known = np.unique(values) if self.leak_free else range(len(variable.levels))
+                self.levels[variable.name] = list(map(float, known))
+            elif self.encoding == "levels":
+                stated = None if self.leak_free else variable.cut
+                self.cuts[variable.name] = _above_median(values) if stated is None else stated
+        self.options["levels"] = [
+            [0.0, 1.0] if name in self.cuts else self.levels.get(name) for name in X
+        ]
+        if self.encoding == "levels" and train.codebook.latent_groups and not self.leak_free:
+            self.options["groups"] = _named_groups(train, X.columns)
+
+
+def _above_median(values: pd.Series) -> float:
+    """The lowest value that counts as high."""
+    above = values[values > values.median()]
+    return float(above.min() if len(above) else values.max())
+
+
+def _named_groups(cohort: Cohort, columns: pd.Index) -> list[dict[str, list[int]]]:
+    position = {name: index for index, name in enumerate(columns)}
+    return [
+        {role: [position[name] for name in names] for role, names in group.model_dump().items()}
+        for group in cohort.codebook.latent_groups.values()
+        if position.keys() >= {*group.modal, *group.crossed}
+    ]
