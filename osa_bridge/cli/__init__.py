@@ -6,6 +6,7 @@ import typer
 
 from osa_bridge.cli import cohorts, compare, doctor, folders, studies
 from osa_bridge.errors import InputError
+from osa_bridge.wording import printable
 
 app = typer.Typer(
     help="Screening methods for pediatric sleep apnea, in R and in native twins.",
@@ -37,5 +38,5 @@ def main() -> None:
         message, status = f"A file could not be used: {error}. Nothing finished is lost.", 2
     except MemoryError:
         message, status = "Memory ran out. Nothing finished is lost: repeat with fewer --jobs.", 1
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
     sys.exit(status)

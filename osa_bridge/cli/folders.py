@@ -25,8 +25,7 @@ def predict(
 ) -> None:
     """Give each new subject a risk. This is research output, not a diagnosis."""
     from osa_bridge.cli.terminal import print_log, say
-    from osa_bridge.results.spreadsheet import write_csv
-    from osa_bridge.study.export import write_workbook
+    from osa_bridge.results.spreadsheet import write_csv, write_workbook
     from osa_bridge.study.predict import NOT_A_DIAGNOSIS
 
     if out.suffix.lower() not in (".csv", ".xlsx"):

@@ -14,7 +14,7 @@ from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import REPORT, Run
 from osa_bridge.study.conduct import Monitor
 from osa_bridge.study.reporting import summary_tables
-from osa_bridge.wording import counted
+from osa_bridge.wording import counted, printable
 
 NAMES_SHOWN = 8
 QUIET_UPDATES = 10
@@ -25,15 +25,18 @@ console = Console(markup=False, highlight=False, emoji=False)
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    console.print(text, style=style, soft_wrap=True)
+    console.print(printable(text), style=style, soft_wrap=True)
 
 
 def print_table(title: str, frame: pd.DataFrame) -> None:
     table = Table(
-        *map(str, frame.columns), box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0)
+        *(printable(str(name)) for name in frame.columns),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        padding=(0, 1, 0, 0),
     )
     for row in frame.itertuples(index=False):
-        table.add_row(*("" if pd.isna(cell) else str(cell) for cell in row))
+        table.add_row(*("" if pd.isna(cell) else printable(str(cell)) for cell in row))
     say(title, style="bold")
     # A narrow terminal may wrap a line, but must not cut a number short.
     natural = console.measure(table, options=console.options.update_width(1_000)).maximum

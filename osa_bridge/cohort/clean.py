@@ -16,6 +16,7 @@ from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, Variable
 from osa_bridge.cohort.outcome import code_outcome
 from osa_bridge.cohort.plan import Plan, make_plan, open_study
 from osa_bridge.cohort.readers import Data, PathLike
+from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.studyfile import Cleaning, Derived
 from osa_bridge.cohort.table import Table
 from osa_bridge.errors import InputError
@@ -82,6 +83,9 @@ def clean(plan: Plan) -> Cleaned:
         synthetic=study.synthetic or _is_simulated(table),
         outcome=plan.outcome,
         positive=positive,
+        withheld=rare_quotes(
+            table, log.frame(), pd.Series(family, np.flatnonzero(labelled)), plan.outcome, positive
+        ),
         variables=tuple(variables),
         id=plan.id,
         readings={name: readings[name] for name in kept},

@@ -25,7 +25,7 @@ EXCLUSIONS: tuple[Action, ...] = ("no outcome", "too many blanks")
 
 
 class Log:
-    """Reasons are printed in the shareable report, so they never quote an id or free text."""
+    """A reason that quotes a cell names its column, so that `sharing` can withhold it if rare."""
 
     def __init__(self) -> None:
         self._rows: list[tuple[str, str, Action, str]] = []
@@ -48,7 +48,9 @@ def decisions(log: pd.DataFrame, most_names: int | None = None) -> list[tuple[st
     rows = []
     grouped = log.groupby(["target", "action", "reason"], sort=False)["name"]
     for (target, action, reason), names in grouped:
-        about = {"subject": counted(len(names), "row"), "column": listed(names, most_names)}
+        # A column that was left out is always named, as it may be one that the user needs.
+        columns = listed(names, None if action == "dropped" else most_names)
+        about = {"subject": counted(len(names), "row"), "column": columns}
         done = "dropped" if action in EXCLUSIONS else action
         rows.append((about.get(target, "The file"), done, reason))
     return rows

@@ -71,6 +71,8 @@ class Codebook(BaseModel):
     outcome: str
     positive: str
     """What counts as positive, in words, such as `mild, severe` or `>=5`."""
+    withheld: dict[str, tuple[str, ...]] = {}
+    """Each column's rare cells that the log or `positive` quotes, and that a report must not."""
     variables: tuple[Variable, ...]
     subsets: dict[str, tuple[str, ...]]
     latent_groups: dict[str, LatentGroup] = {}

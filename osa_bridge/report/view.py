@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.log import Action
+from osa_bridge.cohort.sharing import Gate
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.report.wording import percent
 from osa_bridge.results.estimates import Evaluation
@@ -19,14 +20,17 @@ ALPHA = 0.05
 
 
 class RunView(Evaluation):
-    """A run's statistics, cohort and tables, and the words that name their parts."""
+    """A run's statistics, cohort and tables, and the words that name their parts.
+
+    It keeps only what has passed the sharing gate, so no section can quote a rare answer.
+    """
 
     def __init__(self, run: Run, rank_tested: Sequence[str] | None = None) -> None:
-        super().__init__(run.manifest, run.table)
-        self.run = run
+        gate = Gate(load_cleaned(run.folder))
+        super().__init__(run.manifest, cache(lambda name: gate.table(run.table(name))))
         self.rank_tested = rank_tested or self.methods("classifier")
         """The classifiers that Friedman's test compares."""
-        self.cleaned = load_cleaned(run.folder)
+        self.cleaned = gate.cohort()
         self.cohort = self.cleaned.cohort
         self.share = float(self.cohort.outcome.mean())
         self.prevalence = self.settings.prevalence or self.share

@@ -6,36 +6,25 @@ from pathlib import Path
 import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.errors import InputError
 from osa_bridge.results.schema import Tables
-from osa_bridge.results.spreadsheet import write_csv
+from osa_bridge.results.spreadsheet import write_csv, write_workbook
 from osa_bridge.results.store import Run, load, replacing
 from osa_bridge.study.options import one_of
-
-EXCEL_ROWS = 1_048_575
-
-
-def write_workbook(tables: Tables, path: Path) -> None:
-    """One sheet per table. Text that looks like a formula or a link stays text."""
-    for name, frame in tables.items():
-        if len(frame) > EXCEL_ROWS:
-            raise InputError(f'"{name}" has {len(frame):,} rows, more than Excel holds. Use CSV.')
-    literal = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
-    with (
-        replacing(path) as scratch,
-        pd.ExcelWriter(scratch, engine="xlsxwriter", engine_kwargs=literal) as workbook,
-    ):
-        for name, frame in tables.items():
-            frame.to_excel(workbook, sheet_name=name, index=False, freeze_panes=(1, 0))
 
 
 def _write_rdata(frame: pd.DataFrame, path: Path) -> None:
     import pyreadr
+    import rdata
 
     # pyreadr writes pandas' nullable integers as text.
     numeric = frame.astype(dict.fromkeys(frame.select_dtypes("Int64"), float))
     with replacing(path) as scratch:
-        pyreadr.write_rdata(scratch, numeric, df_name=path.stem)
+        if len(frame):
+            pyreadr.write_rdata(scratch, numeric, df_name=path.stem)
+        else:
+            # pyreadr crashes the process on a table with no rows. rdata is too slow for long ones.
+            texts = dict.fromkeys(frame.select_dtypes(exclude=["number", "bool"]), "string[python]")
+            rdata.write_rda(scratch, {path.stem: numeric.astype(texts).reset_index(drop=True)})
 
 
 def _tables(run: Run) -> Tables:

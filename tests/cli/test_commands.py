@@ -110,3 +110,19 @@ def test_replicate_names_the_package_behind_each_r_fit(command):
         assert fits.loc[method, "engine"] == "r"
         assert fits.loc[method, "implementation"].startswith(f"{package} {r.versions()[package]}")
     assert fits.loc["dt", "engine"] == "native"
+
+
+@pytest.mark.parametrize("outcome", [[], ["--outcome", "absent"]], ids=["summary", "error"])
+def test_control_characters_in_a_column_name_are_spelt_out(command, outcome):
+    raw = clinic().rename(columns={"snoring": "\x1b[2Jsnoring\x9b\u202e"})
+    raw.to_csv("clinic.csv", index=False)
+    _, output = command("run", "clinic.csv", *DESCRIBING, *QUICK, *outcome)
+    assert r"\x1b[2Jsnoring" in output
+    assert not {"\x1b", "\x9b", "\u202e"} & set(output)
+
+
+def test_every_column_that_was_left_out_is_named(command):
+    constant = {f"unused_{letter}": 1 for letter in "abcdefghijkl"}
+    clinic().assign(**constant).to_csv("clinic.csv", index=False)
+    _, output = command("run", "clinic.csv", *DESCRIBING, *QUICK)
+    assert [name for name in constant if name not in output] == []

@@ -45,6 +45,6 @@ def test_the_rows_called_swapped_are_those_that_the_arithmetic_picks(view):
 
 def test_our_means_stand_beside_the_printed_ones(view):
     row = replication.beside_tables(view)[0].frame.set_index("Method").loc["RF"]
-    ours = view.run.metrics.query("subset == 'survey' and method == 'rf' and metric == 'npv'")
+    ours = view.table("metrics").query("subset == 'survey' and method == 'rf' and metric == 'npv'")
     assert row["NPV"] == f"{ours['value'].mean():.2f} | 0.80"
     assert row["Printed row"] == "swapped"

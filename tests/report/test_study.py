@@ -100,9 +100,9 @@ def test_the_first_screen_tells_a_clear_lead_from_a_close_one(stored_run):
     assert "not clearly better than tossing" in first_screen(stored_run(methods=("svm",)))
 
 
-def test_the_first_screen_names_a_suspect_column_and_counts_what_was_left_out(run):
+def test_the_first_screen_names_a_suspect_column_and_what_was_left_out(run):
     assert "Check <script>: it nearly gives the outcome away." in first_screen(run)
-    assert "left out 3 rows and 1 column" in first_screen(run)
+    assert "left out 3 rows and 1 column (comments)" in first_screen(run)
 
 
 def test_a_method_that_lacks_splits_is_named_and_never_leads(stored_run):

@@ -1,8 +1,11 @@
+import shutil
+
 import openpyxl
 import pandas as pd
 import pytest
 
 import osa_bridge
+from osa_bridge.results.store import write_table
 from tests.clinic import DESCRIBED, clinic
 
 FORMULA = "=1+1 é"
@@ -45,3 +48,19 @@ def test_r_loads_the_rdata_with_its_numbers_blanks_and_text(run):
     ours = run.predictions
     expected = [ours["probability"].sum(), *ours[["split", "variant"]].isna().sum(), 2]
     assert list(found) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.r
+def test_r_loads_an_empty_table_with_its_columns(run, tmp_path):
+    from osa_bridge.r import session
+
+    folder = shutil.copytree(run.folder, tmp_path / "run")
+    write_table(folder, "splits", run.table("splits").head(0))
+    osa_bridge.export(folder, "rdata")
+    found = session.evaluate(
+        f"""local({{
+            load("{folder.as_posix()}/export/splits.RData")
+            as.numeric(c(dim(splits), is.character(splits$subject), is.logical(splits$test)))
+        }})"""
+    )
+    assert list(found) == [0, run.table("splits").shape[1], 1, 1]

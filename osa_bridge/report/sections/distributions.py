@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.model import Variable
+from osa_bridge.cohort.model import FEWEST_DESCRIBED, Variable
+from osa_bridge.cohort.sharing import RARE
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Table
 from osa_bridge.report.view import RunView
@@ -33,13 +35,18 @@ class Item:
         return self.counts / self.counts.sum()
 
 
+def _is_rare(subjects: Any) -> Any:
+    return (subjects > 0) & (subjects < FEWEST_DESCRIBED)
+
+
 def _item(label: str, summary: pd.Series, rows: pd.DataFrame, variable: Variable | None) -> Item:
     counts = rows.set_index("value")[list(GROUPS)]
     levels = list(zip(variable.scores, variable.levels, strict=True)) if variable else []
     few = len(counts) <= MOST_NAMED_TICKS and not summary["binned"]
     ticks = [
-        " / ".join(level for score, level in levels if score == value) or f"{value:g}"
-        for value in (counts.index if few else ())
+        " / ".join(level for score, level in levels if score == value)
+        or (RARE if _is_rare(given) else f"{value:g}")
+        for value, given in (counts.sum(axis=1).items() if few else ())
     ]
     return Item(label, summary["emd"], summary["paper_emd"], counts, summary["binned"], ticks)
 
@@ -112,6 +119,7 @@ def _summaries(items: list[Item]) -> pd.DataFrame:
 
 def distance_table(subset: str, items: list[Item]) -> Table:
     one_scale = len({tuple(item.counts.index) for item in items}) == 1 and not items[0].binned
+    one_scale = one_scale and not _is_rare(sum(item.counts.sum(axis=1) for item in items)).any()
     frame = _frequencies(items) if one_scale else _summaries(items)
     return Table(
         "distributions",

@@ -31,7 +31,7 @@ def _choices(tuned: dict[str, str], parameters: str) -> str:
 
 
 def parameter_tables(view: RunView) -> list[Table]:
-    fits, methods = view.run.fits, list(filter(view.tuned, view.methods("classifier")))
+    fits, methods = view.table("fits"), list(filter(view.tuned, view.methods("classifier")))
     first = fits[fits["method"].isin(methods) & fits["status"].eq("ok") & fits["split"].eq(1)]
     if first.empty:
         return []
@@ -84,7 +84,7 @@ def cross_tables(view: RunView) -> list[Table]:
 
 
 def dependency_tables(view: RunView) -> list[Table]:
-    edges = view.run.table("edges").dropna(subset="split")
+    edges = view.table("edges").dropna(subset="split")
     if edges.empty:
         return []
     # The direction of an edge only reflects which input was taken as the tree's root.
@@ -124,7 +124,7 @@ def _draw_importances(panels: dict[str, pd.DataFrame], canvas: Canvas) -> None:
 
 
 def importance_exhibits(view: RunView) -> list[Block]:
-    rows = view.run.table("importances")
+    rows = view.table("importances")
     if rows.empty:
         return []
     data = rows.groupby(["subset", "measure", "variable"])["value"].agg(["mean", "min", "max"])

@@ -17,6 +17,7 @@ from osa_bridge.wording import counted, listed
 _SMALL_GROUP = 50
 _METHODS_SHOWN = _NAMES_SHOWN = 3
 _PREDICTORS_SHOWN = 5
+_COLUMNS_SHOWN = 30
 _BLANKED: dict[Action, str] = {"missing code": "Missing codes", "unreadable": "Unusable values"}
 
 
@@ -121,7 +122,7 @@ def strongest_predictors(view: RunView) -> Table:
 
 
 def _unfitted(view: RunView) -> Iterator[str]:
-    fits = view.run.fits
+    fits = view.table("fits")
     for status, verb in (("failed", "failed"), ("not_estimable", "could not be estimated")):
         rows = fits[fits["status"] == status].fillna({"notes": ""})
         # An imputation that fails takes many methods with it, for one and the same reason.
@@ -140,11 +141,11 @@ def _unfitted(view: RunView) -> Iterator[str]:
 
 def _cautions(view: RunView) -> Iterator[str]:
     cohort = view.cohort
-    lost = {
-        "row": sum(len(view.logged(action)) for action in EXCLUSIONS),
-        "column": len(view.logged("dropped")),
-    }
-    if parts := [counted(count, noun) for noun, count in lost.items() if count]:
+    rows = sum(len(view.logged(action)) for action in EXCLUSIONS)
+    parts = [counted(rows, "row")] if rows else []
+    if columns := list(view.logged("dropped")["name"].unique()):
+        parts.append(f"{counted(len(columns), 'column')} ({listed(columns, _COLUMNS_SHOWN)})")
+    if parts:
         yield f"Cleaning left out {listed(parts)}, for the reasons under Participants."
     for action, what in _BLANKED.items():
         if names := list(view.logged(action)["name"].unique()):

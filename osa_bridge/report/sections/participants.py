@@ -7,6 +7,7 @@ import pandas as pd
 
 from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import FEWEST_DESCRIBED, Variable
+from osa_bridge.cohort.sharing import is_withheld
 from osa_bridge.report.blocks import Block, Section, Table, as_text
 from osa_bridge.report.view import RunView
 
@@ -28,7 +29,7 @@ def flow(view: RunView) -> Table:
         stage("Analysed", view.cohort.outcome),
     ]
     if view.methods("classifier"):
-        splits = view.run.table("splits").query("split == 1")
+        splits = view.table("splits").query("split == 1")
         test = view.cohort.answers.index.isin(splits.loc[splits["test"], "subject"])
         rows.append(stage("First split: training", view.cohort.outcome[~test]))
         rows.append(stage("First split: test", view.cohort.outcome[test]))
@@ -67,12 +68,11 @@ def _level_rows(variable: Variable, groups: list[np.ndarray]) -> Iterator[list[s
     size = len(variable.levels)
     counts = np.array([np.bincount(g[~np.isnan(g)].astype(int), minlength=size) for g in groups]).T
     levels = dict(zip(variable.levels, counts, strict=True))
-    if variable.kind == "binary":
-        levels = {variable.levels[-1]: counts[-1]}
-    elif variable.kind == "nominal":
-        rare = [level for level, count in levels.items() if count[0] < FEWEST_DESCRIBED]
-        if (pooled := sum((levels.pop(level) for level in rare), np.zeros(3, int))).any():
-            levels["(rare answers)"] = pooled
+    rare = [levels.pop(level) for level in variable.levels if is_withheld(level)]
+    if variable.kind == "binary" and levels:
+        levels = dict([levels.popitem()])
+    elif np.any(rare):
+        levels["(rare answers)"] = np.sum(rare, axis=0)
     answered = counts.sum(axis=0)
     for level, count in levels.items():
         yield [
@@ -108,7 +108,7 @@ def characteristics(view: RunView) -> Table:
         "characteristics",
         "Characteristics of the subjects",
         "Counts, with the share of those who answered, before imputation. Quartiles and "
-        f"unordered answers of fewer than {FEWEST_DESCRIBED} subjects are withheld.",
+        f"answers of fewer than {FEWEST_DESCRIBED} subjects are withheld.",
         shown,
         data=data,
         folded=len(data) > _OPEN_ROWS,

@@ -74,14 +74,14 @@ def methods_paragraph(view: RunView) -> str:
     versions = view.manifest.versions
     tools = dict.fromkeys(
         [f"{name} {versions[name]}" for name in ("osa_bridge", "Python", "R") if name in versions]
-        + view.run.fits["implementation"].dropna().tolist()
+        + view.table("fits")["implementation"].dropna().tolist()
     )
     sentences.append(f"The analysis used {listed(tools)}, with seed {settings.seed}.")
     return " ".join(sentences)
 
 
 def implementation_table(view: RunView) -> Table:
-    by_method = dict(iter(view.run.fits.groupby("method")))
+    by_method = dict(iter(view.table("fits").groupby("method")))
     rows = [
         {
             "Label": view.label(method),
@@ -98,7 +98,7 @@ def implementation_table(view: RunView) -> Table:
 
 
 def note_tables(view: RunView) -> list[Table]:
-    fits = view.run.fits
+    fits = view.table("fits")
     notes = fits.assign(notes=fits["notes"].str.split("\n")).explode("notes").dropna(subset="notes")
     counts = notes[notes["notes"] != ""].groupby(["method", "status", "notes"], sort=False).size()
     rows = [
@@ -125,7 +125,7 @@ def record_table(view: RunView) -> Table:
 
 def section(view: RunView) -> Section:
     blocks: list[Block] = [methods_paragraph(view)]
-    if len(view.run.fits):
+    if len(view.table("fits")):
         blocks += [implementation_table(view), *note_tables(view)]
     closing = (
         "This is research output, not a diagnosis. The page covers topics of the TRIPOD+AI "

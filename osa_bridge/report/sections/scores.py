@@ -16,14 +16,14 @@ MARK_NOTE = f" {MARK} Uninformative: one group holds all or nearly all of the su
 
 def results(view: RunView) -> pd.DataFrame:
     """One row for each score and chosen parameter of each fit, with its text for a table."""
-    fits = view.rows("clusterings").merge(view.run.fits[[*FIT, "parameters"]], on=FIT)
+    fits = view.rows("clusterings").merge(view.table("fits")[[*FIT, "parameters"]], on=FIT)
     chosen = pd.DataFrame(
         {**{column: fit[column] for column in FIT}, "quantity": name, "value": value}
         for fit in fits.to_dict("records")
         for name, value in json.loads(fit["parameters"]).items()
         if name != "metric"
     )
-    scores = view.run.metrics.rename(columns={"metric": "quantity"})[chosen.columns]
+    scores = view.table("metrics").rename(columns={"metric": "quantity"})[chosen.columns]
     rows = fits.merge(pd.concat([scores, chosen.astype({"value": float})]), on=FIT)
     return rows.assign(text=[_text(row) for row in rows.to_dict("records")])
 
