@@ -10,7 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import osa_bridge
-from osa_bridge.cohort import load_cohort
+from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.cohort.sharing import RARE, Gate
 from osa_bridge.report.drawing import Picture
 from osa_bridge.results.store import write_table
@@ -28,6 +28,9 @@ cross_table = ["tonsils", "allergy"]
 
 [columns.tonsils]
 levels = ["small", "medium", "large", "{ordinal}"]
+
+[columns.referrer]
+type = "nominal"
 
 [columns.clinic]
 missing = ["{missing}"]
@@ -120,8 +123,9 @@ def test_no_rare_text_is_shared(tmp_path_factory, phrases, seed):
             jobs=1,
         )
     # A library's warning or error may quote anything that the fit was given.
-    said = f"Dropped referrer = {texts['nominal'].upper()}.\nNo value for '{frame['child'][20]}'."
-    said += f"\nUnseen: {texts['ordinal'][:25]}..."
+    levels = [level for v in load_cleaned(run.folder).cohort.variables for level in v.levels]
+    said = "\n".join(f"Dropped {level.upper()}.\nUnseen: {level[:25]}..." for level in levels)
+    said += f"\nNo value for '{frame['child'][20]}'."
     write_table(run.folder, "fits", run.fits.assign(notes=said))
 
     shared = shared_texts(osa_bridge.load(run.folder))
