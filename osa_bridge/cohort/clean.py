@@ -86,6 +86,7 @@ def clean(plan: Plan) -> Cleaned:
         id=plan.id,
         readings={name: readings[name] for name in kept},
         decimal=study.decimal,
+        source=table.source,
         **named_groups(plan, variables),
     )
     cohort = Cohort(

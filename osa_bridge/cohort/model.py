@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from osa_bridge.cohort.source import Source
+
 Kind = Literal["binary", "ordinal", "nominal", "continuous"]
 
 FEWEST_DESCRIBED = 5
@@ -85,6 +87,7 @@ class Codebook(BaseModel):
     readings: dict[str, Reading] = {}
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the study file states it."""
+    source: Source = Source()
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from osa_bridge.cohort.coding import Answers, code, hours_between, level_type, s
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.missing_codes import codes_outside
 from osa_bridge.cohort.model import Codebook, Reading, Variable
-from osa_bridge.cohort.readers import Data, read_table
-from osa_bridge.cohort.readers.options import Options
+from osa_bridge.cohort.readers import Data, read_new_table
 from osa_bridge.cohort.table import Table
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
@@ -18,7 +17,10 @@ def read_new_subjects(
     data: Data, codebook: Codebook, *, sheet: str | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The answers, shaped like `Cohort.answers`, and a log of what was left blank."""
-    table, log = read_table(data, Options(sheet), decimal=codebook.decimal), Log()
+    source = codebook.source.model_copy(
+        update={"decimal": codebook.decimal or codebook.source.decimal}
+    )
+    table, log = read_new_table(data, source, sheet), Log()
     for note in table.notes:
         log.file("read", note)
     columns, absent = {}, []

@@ -7,7 +7,6 @@ from pathlib import Path
 from osa_bridge.cohort.describe import Description, describe, missing_codes
 from osa_bridge.cohort.missing_codes import guess_codes
 from osa_bridge.cohort.readers import Data, PathLike, read_table
-from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.roles import find_id
 from osa_bridge.cohort.studyfile import ColumnSpec, Study, read_study
 from osa_bridge.cohort.table import Table
@@ -43,8 +42,7 @@ def open_study(
 
 
 def make_plan(data: Data, study: Study) -> Plan:
-    options = Options(study.sheet, study.header_row, study.encoding)
-    table = read_table(data, options, study.dictionary, study.decimal)
+    table = read_table(data, study)
     outcome = table.require(study.outcome, "the outcome") if study.outcome else None
     id = table.require(study.id, "the id") if study.id else None
     if outcome and outcome == id:

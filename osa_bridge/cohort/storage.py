@@ -18,7 +18,7 @@ FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning
 
 # Variables' names are trimmed, so none can collide with one that starts with a space.
 _SUBJECT, _OUTCOME, _FAMILY, _INCLUDED = " subject", " outcome", " family", " included"
-_NOT_ANALYSED = {"title", "readings", "decimal"}
+_NOT_ANALYSED = {"title", "readings", "decimal", "source"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:

@@ -18,6 +18,8 @@ from osa_bridge.cohort.cells import (
     tidy,
 )
 from osa_bridge.cohort.decimals import parse_columns
+from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.source import Source
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
 
@@ -34,6 +36,8 @@ class Declared:
     questionnaire: str | None = None
     unusable: str | None = None
     """Why the column is no predictor."""
+    multi_select: bool = False
+    """Whether each cell lists the ticked choices between commas, so that `1,2` is no number."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Sheet:
     declared: Mapping[str, Declared] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     id: str | None = None
+    questions: tuple[Question, ...] = ()
+    not_applicable: Mapping[str, np.ndarray] = field(default_factory=dict)
+    source: Source = field(default_factory=Source)
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,8 @@ class Column:
     declared: Declared
     ambiguous: str | None = None
     """A cell, such as 1,234, whose decimal mark nothing in the file settles."""
+    not_applicable: np.ndarray | None = None
+    """For each row, whether its cell is blank because the form skipped the question."""
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -131,6 +140,9 @@ class Table:
     row_count: int
     notes: tuple[str, ...]
     id: str | None
+    questions: tuple[Question, ...] = ()
+    """Doubts about how the file was read. The columns follow the likeliest answer to each."""
+    source: Source = field(default_factory=Source)
 
     def find(self, name: str) -> str | None:
         """The column of this name; letter case matters only where it tells two apart."""
@@ -162,7 +174,11 @@ def tabulate(sheet: Sheet, title: str, decimal: DecimalMark | None) -> Table:
         name: _column(name, cells, sheet.declared.get(header, Declared()))
         for name, header, (_, cells) in zip(names, headers, sheet.frame.items(), strict=True)
     }
-    return Table(title, _with_numerals(columns, decimal), len(sheet.frame), sheet.notes, sheet.id)
+    for name, rows in sheet.not_applicable.items():
+        columns[name] = replace(columns[name], not_applicable=rows)
+    columns = _with_numerals(columns, decimal)
+    source = sheet.source.model_copy(update={"decimal": decimal})
+    return Table(title, columns, len(sheet.frame), sheet.notes, sheet.id, sheet.questions, source)
 
 
 def _column(name: str, cells: pd.Series, declared: Declared) -> Column:

@@ -15,6 +15,8 @@ from osa_bridge.cohort.readers.limits import check_bytes, check_shape
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.rfiles import read_r
 from osa_bridge.cohort.readers.workbook import read_workbook
+from osa_bridge.cohort.source import Source
+from osa_bridge.cohort.studyfile import Study
 from osa_bridge.cohort.table import Sheet, Table, tabulate
 from osa_bridge.errors import InputError
 
@@ -33,7 +35,18 @@ _FORMATS: list[tuple[str, tuple[str, ...], Callable[[Path, Options], Sheet]]] = 
 _BY_SUFFIX = {suffix: (kind, read) for kind, suffixes, read in _FORMATS for suffix in suffixes}
 
 
-def read_table(
+def read_table(data: Data, study: Study) -> Table:
+    """A study's data, read as its study file says."""
+    options = Options(study.sheet, study.header_row, study.encoding)
+    return _read(data, options, study.dictionary, study.decimal)
+
+
+def read_new_table(data: Data, source: Source, sheet: str | None = None) -> Table:
+    """New subjects, read as the study's own file was."""
+    return _read(data, Options(sheet), decimal=source.decimal)
+
+
+def _read(
     data: Data,
     options: Options,
     dictionary: PathLike | None = None,
