@@ -11,7 +11,8 @@ import osa_bridge
 PACKAGE = Path(osa_bridge.__file__).parent
 LAYERS = [
     "__main__", "cli", "parity", "study", "report", "cohort", "r", "native", "estimators",
-    "cluster", "explore", "results", "workers", "wording", "resources", "errors", "lazy",
+    "cluster", "explore", "results", "workers", "wording", "resources", "parameters", "errors",
+    "lazy",
 ]  # fmt: skip
 
 

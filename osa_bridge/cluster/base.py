@@ -1,7 +1,6 @@
 """What the five clusterers share: each sees its rows only through their distances."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -48,12 +47,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         self.labels_ = self.label(self.measure(X))
         return self
-
-    def _require_counts(self, *names: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or int(value) < 1:
-                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

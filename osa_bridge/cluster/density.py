@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 from osa_bridge.cluster.base import Clusterer, by_first_row, components, neighbour_counts
 from osa_bridge.errors import InputError
 from osa_bridge.explore.space import Floats, Integers, Space
+from osa_bridge.parameters import require_counts
 
 EPS_QUANTILES = np.geomspace(0.001, 0.9, 20)
 KEPT_SHARES = np.arange(25, 151, 25) / 173
@@ -28,7 +29,7 @@ class DBSCAN(Clusterer):
         self.metric = metric
 
     def label(self, space: Space) -> Integers:
-        self._require_counts("min_samples")
+        require_counts(min_samples=self.min_samples)
         if not self.eps > 0:
             raise InputError(f"eps must be above 0, not {self.eps!r}.")
         labels = np.full(len(space), -1, dtype=np.intp)
@@ -76,9 +77,9 @@ class CutClusterClassify(Clusterer):
         self.metric = metric
 
     def label(self, space: Space) -> Integers:
-        self._require_counts("n_clusters", "k")
+        require_counts(n_clusters=self.n_clusters, k=self.k)
         if self.n_samples is not None:
-            self._require_counts("n_samples")
+            require_counts(n_samples=self.n_samples)
         count = min(self.n_samples or len(space) // 2, len(space))
         reach = space.reach(self.k)
         kept = np.flatnonzero(reach <= np.sort(reach)[count - 1])
@@ -109,7 +110,7 @@ class DensityThreshold(Clusterer):
         self.metric = metric
 
     def label(self, space: Space) -> Integers:
-        self._require_counts("k")
+        require_counts(k=self.k)
         density = space.density(self.k)
         return (density > otsu_threshold(density)).astype(np.intp)
 

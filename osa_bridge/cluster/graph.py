@@ -9,6 +9,7 @@ from sklearn.cluster import KMeans
 from osa_bridge.cluster.base import Clusterer, by_size, components, neighbour_counts
 from osa_bridge.explore.embedding import leading_eigenpairs
 from osa_bridge.explore.space import Floats, Integers, Space
+from osa_bridge.parameters import require_counts
 
 
 def local_distances(space: Space, k: int) -> Floats:
@@ -45,10 +46,10 @@ class CkNN(Clusterer):
         self.metric = metric
 
     def label(self, space: Space) -> Integers:
-        self._require_counts("n_clusters", "k")
+        require_counts(n_clusters=self.n_clusters, k=self.k)
         lengths = squareform(local_distances(space, self.k), checks=False)
         if self.n_neighbors is not None:
-            self._require_counts("n_neighbors")
+            require_counts(n_neighbors=self.n_neighbors)
             beyond = space.matrix > space.reach(self.n_neighbors)
             lengths += lengths.max() * squareform(beyond & beyond.T, checks=False)
         return components(lengths, self.n_clusters)
@@ -77,7 +78,7 @@ class Spectral(Clusterer):
         self.random_state = random_state
 
     def label(self, space: Space) -> Integers:
-        self._require_counts("n_clusters", "k")
+        require_counts(n_clusters=self.n_clusters, k=self.k)
         first_copy = space.matrix.argmin(axis=1)
         count = min(self.n_clusters, len(np.unique(first_copy)))
         similarity = similarities(space, self.k)

@@ -6,7 +6,7 @@ import numpy as np
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers
-from osa_bridge.estimators.parameters import require_nonnegative
+from osa_bridge.parameters import require_nonnegative
 
 # R's qr() calls a column dependent when the earlier ones leave less than this share of its length.
 _RANK_TOLERANCE = 1e-7

@@ -6,7 +6,7 @@ import numpy as np
 
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers
-from osa_bridge.estimators.counts import require_counts
+from osa_bridge.parameters import require_counts
 
 
 class BaseRandomForest(Classifier):

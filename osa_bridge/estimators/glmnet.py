@@ -6,8 +6,8 @@ from scipy.special import entr
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers
-from osa_bridge.estimators.parameters import require_counts, require_nonnegative
 from osa_bridge.estimators.separation import varying_columns, why_undefined
+from osa_bridge.parameters import require_counts, require_nonnegative
 
 
 def require_usable_rows(X: Floats, y: Integers, rows: str = "the training rows") -> None:
@@ -36,7 +36,7 @@ class _ElasticNet(Classifier):
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
         require_nonnegative(self, "alpha", "thresh")
-        require_counts(self, maxit=1)
+        require_counts(maxit=self.maxit)
         if self.alpha > 1:
             raise InputError(
                 f"alpha is {self.alpha!r}. Give a number from 0 (ridge) to 1 (lasso); "
@@ -115,7 +115,7 @@ class BaseGlmnetCV(_ElasticNet):
         self.random_state = random_state
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
-        require_counts(self, nfolds=3, nlambda=3)
+        require_counts(least=3, nfolds=self.nfolds, nlambda=self.nlambda)
         if self.s not in ("lambda.1se", "lambda.min"):
             raise InputError(f's is {self.s!r}. Give "lambda.1se" or "lambda.min".')
         if self.foldid is not None:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Imputer
-from osa_bridge.estimators.counts import require_counts
+from osa_bridge.parameters import require_counts
 
 Flags = NDArray[np.bool_]
 

@@ -1,7 +1,7 @@
 """A network with one hidden layer, as in nnet."""
 
 from osa_bridge.estimators.base import Classifier, Floats, Integers
-from osa_bridge.estimators.parameters import require_counts, require_nonnegative
+from osa_bridge.parameters import require_counts, require_nonnegative
 
 
 class BaseNnet(Classifier):
@@ -26,7 +26,8 @@ class BaseNnet(Classifier):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
-        require_counts(self, size=1, maxit=0)
+        require_counts(size=self.size)
+        require_counts(least=0, maxit=self.maxit)
         require_nonnegative(self, "decay", "rang", "abstol", "reltol")
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:

@@ -6,26 +6,11 @@ more than a product with only a few lines.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import njit
 
 from osa_bridge.estimators.base import Floats
-
-# Sums may be reordered and products fused; infinities and NaN keep their meaning.
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract"},
-}
-kernel = njit(**_OPTIONS)
-"""Compiles a function that allocates nothing, and so need not count references to its arrays."""
-inlined = njit(forceinline=True, **_OPTIONS)
-"""Compiles a short function into the loops that call it."""
+from osa_bridge.native.kernels import fastmath_inlined
 
 BLOCK = 8
 """The numbers in a cache line, and the lines of a matrix that a product takes at once."""
@@ -47,7 +32,7 @@ def aligned_zeros(lines: int, length: int) -> Floats:
     return spare[start : start + size].reshape(lines, padded(length))
 
 
-@inlined
+@fastmath_inlined
 def logistic(z: float, limit: float) -> float:
     """1 / (1 + exp(-z)), but exactly 0 or 1 beyond `limit`, which is at most 21."""
     x = z / 32
@@ -62,7 +47,7 @@ def logistic(z: float, limit: float) -> float:
     return 0.0 if z < -limit else 1.0 if z > limit else inside
 
 
-@inlined
+@fastmath_inlined
 def surprise(probability: float) -> float:
     """-log(probability), for a probability of a half or more, by the series of atanh."""
     ratio = (1 - probability) / (1 + probability)
@@ -72,7 +57,7 @@ def surprise(probability: float) -> float:
     return ratio * total
 
 
-@inlined
+@fastmath_inlined
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(len(left)):
@@ -80,19 +65,19 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@inlined
+@fastmath_inlined
 def add_multiple(total: Floats, factor: float, vector: Floats) -> None:
     for i in range(len(vector)):
         total[i] += factor * vector[i]
 
 
-@inlined
+@fastmath_inlined
 def assign_multiple(target: Floats, factor: float, vector: Floats) -> None:
     for i in range(len(vector)):
         target[i] = factor * vector[i]
 
 
-@inlined
+@fastmath_inlined
 def project(block: Floats, vector: Floats, products: Floats) -> None:
     """`products[:8] = block[:8, :len(vector)] @ vector`."""
     a = b = c = d = e = f = g = h = 0.0
@@ -109,7 +94,7 @@ def project(block: Floats, vector: Floats, products: Floats) -> None:
         products[line] = product
 
 
-@inlined
+@fastmath_inlined
 def add_combination(total: Floats, factors: Floats, block: Floats) -> None:
     """`total += factors[:8] @ block[:8, :len(total)]`."""
     # A tuple stays in registers; an array would be read again after each write to `total`.

@@ -1,13 +1,27 @@
-"""How numba compiles the small functions that allocate nothing."""
+"""How numba compiles the functions that allocate nothing.
+
+A `kernel` rounds as written, which following R's ties needs. A `fastmath_kernel` may reorder sums
+and fuse products, so that its loops use vector instructions; infinities and NaN keep their meaning.
+The `inlined` forms are compiled into the loops that call them.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 from numba import njit
 
-# Without numba's runtime, passing an array costs no reference count. Those counts would take
-# longer than growing the trees.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_Decorator = Callable[[Callable[..., Any]], Any]
+_EXACT: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Private to numba. Without it, each array passed costs a reference count.
+    "_nrt": False,
+}
+_FAST: dict[str, Any] = _EXACT | {"fastmath": {"reassoc", "contract"}}
 
-kernel: Callable[[Callable[..., Any]], Any] = njit(**_OPTIONS)
-inlined: Callable[[Callable[..., Any]], Any] = njit(**_OPTIONS, forceinline=True)
+kernel: _Decorator = njit(**_EXACT)
+inlined: _Decorator = njit(**_EXACT, forceinline=True)
+fastmath_kernel: _Decorator = njit(**_FAST)
+fastmath_inlined: _Decorator = njit(**_FAST, forceinline=True)

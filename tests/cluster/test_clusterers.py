@@ -144,8 +144,8 @@ def test_a_precomputed_matrix_gives_the_same_labels(clusterer):
     ("clusterer", "message"),
     [
         (DBSCAN(eps=0), "eps must be above 0"),
-        (CkNN(k=0), "k must be a whole number"),
-        (CutClusterClassify(n_samples=0.5), "n_samples must be a whole number"),
+        (CkNN(k=0), "k is 0. Give a whole number"),
+        (CutClusterClassify(n_samples=0.5), "n_samples is 0.5. Give a whole number"),
         (Spectral(metric="hamming"), "Choose one of"),
         (CkNN(metric="precomputed"), "symmetric matrix"),
     ],

@@ -9,11 +9,11 @@ import numpy as np
 
 from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Floats, Imputer, Integers, resolve_seed
-from osa_bridge.estimators.counts import require_counts
 from osa_bridge.estimators.mice import Flags
 from osa_bridge.native.forest.regression import regression_forest
 from osa_bridge.native.forest.trees import Forest, Ranked
 from osa_bridge.native.random.stream import Stream, set_seed
+from osa_bridge.parameters import require_counts
 
 _MOST_LEVELS = 256
 _LEVELS_PER_GAP = 6

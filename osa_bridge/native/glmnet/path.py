@@ -19,10 +19,10 @@ from osa_bridge.native.arithmetic import (
     aligned_zeros,
     assign_multiple,
     dot,
-    kernel,
     logistic,
     surprise,
 )
+from osa_bridge.native.kernels import fastmath_kernel
 
 _SMALLEST_PROBABILITY = 1e-9
 _LARGEST_LOGIT = math.log(1 / _SMALLEST_PROBABILITY - 1)
@@ -53,7 +53,7 @@ class Model(NamedTuple):
     """How far each column has come: excluded, strong or active."""
 
 
-@kernel
+@fastmath_kernel
 def _reweight(model: Model) -> float:
     """Approximate the loss at the current coefficients; return the rows' total weight."""
     logits, share = model.logits, 1 / len(model.y)
@@ -70,7 +70,7 @@ def _reweight(model: Model) -> float:
     return total
 
 
-@kernel
+@fastmath_kernel
 def _mean_loss(model: Model) -> float:
     total = 0.0
     for i in range(len(model.y)):
@@ -80,7 +80,7 @@ def _mean_loss(model: Model) -> float:
     return total / len(model.y)
 
 
-@kernel
+@fastmath_kernel
 def _sweep(model: Model, order: Integers, lasso: float, ridge: float, fresh: bool) -> float:
     """Update each column in `order`, then the intercept; return the largest change in the loss.
 
@@ -113,7 +113,7 @@ def _sweep(model: Model, order: Integers, lasso: float, ridge: float, fresh: boo
     return largest
 
 
-@kernel
+@fastmath_kernel
 def _admit(model: Model, bar: float) -> int:
     """Add to the strong set each column whose score reaches `bar`; return the set's size."""
     count = 0
@@ -126,14 +126,14 @@ def _admit(model: Model, bar: float) -> int:
     return count
 
 
-@kernel
+@fastmath_kernel
 def _score_excluded(model: Model) -> None:
     for j in range(len(model.stages)):
         if model.stages[j] == _EXCLUDED:
             model.scores[j] = abs(dot(model.residuals, model.columns[j]))
 
 
-@kernel
+@fastmath_kernel
 def _activate(model: Model) -> int:
     """Add to the active set each column that has just left zero; return the set's size."""
     count = 0
@@ -147,7 +147,7 @@ def _activate(model: Model) -> int:
     return count
 
 
-@kernel
+@fastmath_kernel
 def _least_squares(
     model: Model, strong: Integers, lasso: float, ridge: float, tolerance: float, budget: int
 ) -> int:
@@ -166,7 +166,7 @@ def _least_squares(
     return left
 
 
-@kernel
+@fastmath_kernel
 def _newton(
     model: Model,
     before: Floats,
@@ -213,7 +213,7 @@ def follow_path(
     return path[:count], converged
 
 
-@kernel
+@fastmath_kernel
 def _follow(
     model: Model, lambdas: Floats, alpha: float, thresh: float, maxit: int, path: Floats
 ) -> tuple[int, bool]:

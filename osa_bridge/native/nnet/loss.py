@@ -13,11 +13,11 @@ from osa_bridge.native.arithmetic import (
     add_combination,
     assign_multiple,
     dot,
-    kernel,
     logistic,
     project,
     surprise,
 )
+from osa_bridge.native.kernels import fastmath_kernel
 
 SATURATION = 15.0
 """nnet's logistic is exactly 0 or 1 beyond this."""
@@ -45,7 +45,7 @@ class Activity(NamedTuple):
     output: Floats
 
 
-@kernel
+@fastmath_kernel
 def unit_sums(rows: Rows, weights: Floats, sums: Floats) -> None:
     count, width = rows.inputs.shape
     for row in range(0, count, BLOCK):
@@ -54,7 +54,7 @@ def unit_sums(rows: Rows, weights: Floats, sums: Floats) -> None:
             project(rows.inputs[row:], reached, sums[unit, row:])
 
 
-@kernel
+@fastmath_kernel
 def entropy(rows: Rows, activity: Activity, weights: Floats, step: float) -> float:
     """The loss without decay at `weights`, which lie `step` along the line."""
     sums, slopes, hidden, output = activity
@@ -80,7 +80,7 @@ def entropy(rows: Rows, activity: Activity, weights: Floats, step: float) -> flo
     return total
 
 
-@kernel
+@fastmath_kernel
 def gradient_at(
     rows: Rows, activity: Activity, weights: Floats, decay: float, gradient: Floats
 ) -> None:

@@ -17,10 +17,10 @@ from osa_bridge.native.arithmetic import (
     aligned_zeros,
     assign_multiple,
     dot,
-    kernel,
     padded,
     project,
 )
+from osa_bridge.native.kernels import fastmath_kernel
 from osa_bridge.native.nnet.loss import Activity, Rows, entropy, gradient_at, unit_sums
 
 _BACKTRACK = 0.2
@@ -56,7 +56,7 @@ def minimise(rows: Rows, weights: Floats, size: int, settings: Settings) -> tupl
     return _descend(rows, weights, settings, vectors, layers, np.zeros((4, capacity)))
 
 
-@kernel
+@fastmath_kernel
 def _descent_direction(history: _History, last: int, gradient: Floats, direction: Floats) -> None:
     """-H times `gradient`, with H built from the directions up to `last`."""
     directions, diagonal, off_diagonal, products, factors = history
@@ -72,7 +72,7 @@ def _descent_direction(history: _History, last: int, gradient: Floats, direction
         add_combination(direction, factors[k:], directions[k:])
 
 
-@kernel
+@fastmath_kernel
 def _update(
     history: _History,
     last: int,
@@ -111,7 +111,7 @@ def _update(
     return last + 1
 
 
-@kernel
+@fastmath_kernel
 def _line_search(
     rows: Rows,
     activity: Activity,
@@ -142,7 +142,7 @@ def _line_search(
     return 0.0, value
 
 
-@kernel
+@fastmath_kernel
 def _descend(
     rows: Rows, weights: Floats, settings: Settings, vectors: Floats, layers: Floats, bands: Floats
 ) -> tuple[float, bool]:
