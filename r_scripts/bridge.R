@@ -12,7 +12,8 @@ guarded <- function(.fun, .seed, ...) {
   }
   tryCatch(
     withCallingHandlers({
-      if (!is.null(.seed)) set.seed(.seed, "Mersenne-Twister", "Inversion", "Rejection")
+      if (length(.seed) == 1) set.seed(.seed, "Mersenne-Twister", "Inversion", "Rejection")
+      if (length(.seed) > 1) assign(".Random.seed", suppressWarnings(as.integer(.seed)), globalenv())
       value <- outbound(eval(str2lang(.fun), scripts)(...))
       list(value, enc2utf8(notes))
     }, warning = keep, packageStartupMessage = hush, interrupt = give_up),

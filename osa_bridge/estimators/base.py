@@ -1,6 +1,5 @@
 """The scikit-learn interface, written once for both engines."""
 
-import secrets
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -19,11 +18,6 @@ from osa_bridge.results.metrics import classify
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-
-
-def resolve_seed(random_state: int | None) -> int:
-    """The argument for R's `set.seed`: the given one, or a fresh one for None."""
-    return secrets.randbits(31) if random_state is None else int(random_state)
 
 
 def _is_plain(X: ArrayLike, y: ArrayLike | None) -> bool:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Imputer
+from osa_bridge.estimators.seeds import RandomState
 from osa_bridge.parameters import require_counts
 
 Flags = NDArray[np.bool_]
@@ -25,7 +26,7 @@ class BaseMice(Imputer):
         ridge: float = 1e-5,
         predictor_matrix: ArrayLike | None = None,
         max_predictors: int | None = None,
-        random_state: int | None = None,
+        random_state: RandomState = None,
     ) -> None:
         self.maxit = maxit
         self.donors = donors

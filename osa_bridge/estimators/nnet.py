@@ -1,6 +1,7 @@
 """A network with one hidden layer, as in nnet."""
 
 from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.estimators.seeds import RandomState
 from osa_bridge.parameters import require_counts, require_nonnegative
 
 
@@ -15,7 +16,7 @@ class BaseNnet(Classifier):
         rang: float = 0.7,
         abstol: float = 1e-4,
         reltol: float = 1e-8,
-        random_state: int | None = None,
+        random_state: RandomState = None,
     ) -> None:
         self.size = size
         self.decay = decay

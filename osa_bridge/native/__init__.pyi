@@ -9,3 +9,4 @@ from .glmnet.estimators import Glmnet as Glmnet
 from .glmnet.estimators import GlmnetCV as GlmnetCV
 from .mice.estimator import Mice as Mice
 from .nnet.estimators import Nnet as Nnet
+from .random.generator import Stream as Stream

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.estimators.base import Classifier, Estimator, Floats, Integers, resolve_seed
+from osa_bridge.estimators.base import Classifier, Estimator, Floats, Integers
+from osa_bridge.estimators.seeds import resolve_seed
 from osa_bridge.r import session
 from osa_bridge.r.installation import RError, versions
 

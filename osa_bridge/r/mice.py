@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from osa_bridge.estimators.base import Floats, resolve_seed
+from osa_bridge.estimators.base import Floats
 from osa_bridge.estimators.mice import BaseMice
+from osa_bridge.estimators.seeds import Seed, lasting_seed, resolve_seed
 from osa_bridge.r.base import REstimator
 
 _EVENTS = {
@@ -28,16 +29,17 @@ class Mice(REstimator, BaseMice):
     _package = "mice"
 
     def _fit(self, X: Floats) -> Floats:
-        self.training_rows_, self.seed_ = X, resolve_seed(self.random_state)
+        seed = resolve_seed(self.random_state)
+        self.training_rows_, self.seed_ = X, lasting_seed(seed)
         self.predictors_ = self.predictors(X)
-        return self._impute(X)
+        return self._impute(X, seed)
 
     def _complete(self, X: Floats) -> Floats:
         if not np.isnan(X).any():
             return X
-        return self._impute(np.vstack([self.training_rows_, X]))[-len(X) :]
+        return self._impute(np.vstack([self.training_rows_, X]), self.seed_)[-len(X) :]
 
-    def _impute(self, X: Floats) -> Floats:
+    def _impute(self, X: Floats, seed: Seed) -> Floats:
         result = self._call(
             "impute_mice",
             X,
@@ -46,7 +48,7 @@ class Mice(REstimator, BaseMice):
             maxit=self.maxit,
             donors=self.donors,
             ridge=self.ridge,
-            seed=self.seed_,
+            seed=seed,
         )
         if events := result["events"]:
             for dep, kind, out in zip(events["dep"], events["meth"], events["out"], strict=True):

@@ -15,13 +15,12 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from osa_bridge.errors import InputError
+from osa_bridge.estimators.seeds import Seed, resolve_seed
 from osa_bridge.r.installation import NO_STARTUP_FILES, RError, installation, why_unavailable
 from osa_bridge.resources import R_SCRIPTS
 
 _SCRIPTS = ("bridge", "MASS", "glmnet", "randomForest", "nnet", "mice", "bnlearn", "gRain")
 _OPTIONS = ("osa_bridge", "--vanilla", "--quiet")
-_LARGEST_SEED = 2**31 - 1
 # R has one thread, so only plain Python values leave the lock.
 _lock = threading.RLock()
 
@@ -31,19 +30,25 @@ class Reply(NamedTuple):
     warnings: list[str]
 
 
-def call(function: str, /, *args: Any, seed: int | None = None, **kwargs: Any) -> Reply:
-    """Call the R function that the code `function` names, straight after `set.seed(seed)`."""
-    if seed is not None and abs(seed) > _LARGEST_SEED:
-        raise InputError(f"R cannot take the seed {seed}. Use one of at most {_LARGEST_SEED}.")
-    positional = [(None, value) for value in (function, seed, *args)]
+def call(function: str, /, *args: Any, seed: Seed | None = None, **kwargs: Any) -> Reply:
+    """Call the R function that the code `function` names, straight after `set.seed(seed)`.
+
+    With a `native.Stream` for a seed, R draws from that stream and moves it on.
+    """
+    seed = None if seed is None else resolve_seed(seed)
+    stream = None if isinstance(seed, int) else seed
     with _lock:
+        start = stream.random_seed if stream else seed
+        positional = [(None, value) for value in (function, start, *args)]
         reply = _start()([*positional, *kwargs.items()])
-    if isinstance(reply, dict):
-        raise RError(reply["error"][0])
+        if isinstance(reply, dict):
+            raise RError(reply["error"][0])
+        if stream:
+            stream.random_seed = evaluate(".Random.seed")
     return Reply(*reply)
 
 
-def evaluate(code: str, /, seed: int | None = None, **variables: Any) -> Any:
+def evaluate(code: str, /, seed: Seed | None = None, **variables: Any) -> Any:
     """The value of R code, run in a scope of its own that holds `variables`."""
     return call("evaluate", seed=seed, **{".code": code}, **variables).value
 

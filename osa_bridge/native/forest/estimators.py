@@ -4,8 +4,9 @@ from math import ceil
 
 import numpy as np
 
-from osa_bridge.estimators.base import Floats, Integers, resolve_seed
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.forest import BaseRandomForest
+from osa_bridge.estimators.seeds import resolve_seed
 from osa_bridge.native.forest.classification import Tallies, grow_voters
 from osa_bridge.native.forest.rounding import Rounding
 from osa_bridge.native.forest.trees import Forest, Ranked, Workspace

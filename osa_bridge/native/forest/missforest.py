@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from osa_bridge.errors import InputError
-from osa_bridge.estimators.base import Floats, Imputer, Integers, resolve_seed
+from osa_bridge.estimators.base import Floats, Imputer, Integers
 from osa_bridge.estimators.mice import Flags
+from osa_bridge.estimators.seeds import lasting_seed, resolve_seed
 from osa_bridge.native.forest.regression import regression_forest
 from osa_bridge.native.forest.trees import Forest, Ranked
 from osa_bridge.native.random.stream import Stream, set_seed
@@ -52,11 +53,12 @@ class MissForest(Imputer):
         p = X.shape[1]
         if np.asarray(self.nominal).dtype == bool or not set(self.nominal) <= set(range(p)):
             raise InputError(f"nominal is {self.nominal!r}. List positions from 0 to {p - 1}.")
-        self.seed_ = resolve_seed(self.random_state)
+        seed = resolve_seed(self.random_state)
+        self.seed_ = lasting_seed(seed)
         self.blank_ = np.isnan(X)
         self.columns_ = [_Column.of(X[:, j], j in self.nominal) for j in range(p)]
         self.table_ = self._started(X)
-        stream, inputs = set_seed(self.seed_), self._ranked()
+        stream, inputs = set_seed(seed), self._ranked()
         self.n_iter_ = self._settle(inputs, stream) + 1
         self.models_ = self._sweep(self.ntree, inputs, stream)
         return self._rounded(self.table_.copy(), self.blank_)

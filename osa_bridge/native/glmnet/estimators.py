@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.estimators.base import Floats, Integers, resolve_seed
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.glmnet import BaseGlmnet, BaseGlmnetCV, diverged, require_usable_rows
+from osa_bridge.estimators.seeds import resolve_seed
 from osa_bridge.estimators.separation import varying_columns
 from osa_bridge.native.arithmetic import aligned_zeros
 from osa_bridge.native.glmnet.path import follow_path

@@ -4,8 +4,9 @@ from hashlib import shake_128
 
 import numpy as np
 
-from osa_bridge.estimators.base import Floats, Integers, resolve_seed
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.mice import BaseMice, Flags
+from osa_bridge.estimators.seeds import lasting_seed, resolve_seed
 from osa_bridge.native.mice.matching import Matcher, fit_matcher
 from osa_bridge.native.mice.pruning import constant_columns, duplicate_columns
 from osa_bridge.native.random.stream import Stream, sample_with_replacement, set_seed
@@ -22,11 +23,12 @@ class Mice(BaseMice):
 
     def _fit(self, X: Floats) -> Floats:
         self.table_, self.blank_ = np.ascontiguousarray(X), np.isnan(X)
-        self.seed_ = resolve_seed(self.random_state)
+        seed = resolve_seed(self.random_state)
+        self.seed_ = lasting_seed(seed)
         self.predictors_ = self.predictors(X)
         self._set_aside_redundant()
         self.matchers_: dict[int, Matcher] = {}
-        stream, incomplete = set_seed(self.seed_), self.blank_.any(axis=0)
+        stream, incomplete = set_seed(seed), self.blank_.any(axis=0)
         chained = np.flatnonzero(incomplete & ~self.set_aside_)
         for j in chained.tolist():
             blank = self.blank_[:, j]

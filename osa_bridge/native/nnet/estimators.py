@@ -10,8 +10,9 @@ from scipy.special import expit
 from sklearn.utils import check_array, check_X_y
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Floats, Integers, resolve_seed
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.nnet import BaseNnet
+from osa_bridge.estimators.seeds import Seed, resolve_seed
 from osa_bridge.native.arithmetic import BLOCK, aligned_zeros, padded
 from osa_bridge.native.nnet.loss import SATURATION, Rows
 from osa_bridge.native.nnet.optimiser import Settings, minimise
@@ -77,7 +78,9 @@ class _Trainer:
 
     def train(self, net: BaseNnet) -> tuple[Floats, float, bool]:
         """The weights in R's order, the final loss, and whether the fit converged."""
-        draws = _uniforms(resolve_seed(net.random_state), net.size * (self.width + 1) + 1)
+        seed = resolve_seed(net.random_state)
+        count = net.size * (self.width + 1) + 1
+        draws = _remembered(seed, count) if isinstance(seed, int) else _uniforms(seed, count)
         weights = -net.rang + 2.0 * net.rang * draws
         inner, outer = _layers(weights, self.width)
         inside = inner @ self.basis
@@ -110,9 +113,11 @@ def _merge_repeats(inputs: Floats, y: Integers) -> tuple[Floats, Floats, Floats]
     return inputs[first], np.bincount(group, weights=y), np.bincount(group, weights=1 - y)
 
 
-@lru_cache(maxsize=128)
-def _uniforms(seed: int, count: int) -> Floats:
+def _uniforms(seed: Seed, count: int) -> Floats:
     return stream.uniforms(stream.set_seed(seed), count)
+
+
+_remembered = lru_cache(maxsize=128)(_uniforms)
 
 
 def _layers(weights: Floats, width: int) -> tuple[Floats, Floats]:

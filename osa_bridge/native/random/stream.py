@@ -4,11 +4,14 @@ Everything but `set_seed` can be called from Python and from inside numba kernel
 at 0, so they are R's minus one.
 """
 
+from typing import cast
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from osa_bridge.errors import InputError
+from osa_bridge.estimators.seeds import RandomState, resolve_seed
 from osa_bridge.native.kernels import inlined, kernel
 
 Stream = NDArray[np.uint32]
@@ -17,18 +20,43 @@ Stream = NDArray[np.uint32]
 _WORDS = 624
 _LAG = 397
 _SPENT = 2 * _WORDS
-_LARGEST_SEED = 2**31 - 1
+_KINDS = 10403  # how `.Random.seed` names this twister, inversion and rejection
 
 
-def set_seed(seed: int) -> Stream:
-    """A new stream in the state that `set.seed(seed)` leaves."""
-    if abs(seed) > _LARGEST_SEED:
-        raise InputError(f"The seed {seed} is not an R integer. Use one within ±{_LARGEST_SEED}.")
+class Twister:
+    """Holds a stream between fits, and shows it in R's form."""
+
+    def __init__(self, seed: RandomState = None) -> None:
+        self.state: Stream = set_seed(seed).copy()
+
+    @property
+    def random_seed(self) -> NDArray[np.int32]:
+        """R's `.Random.seed`. Assign to it to go on from where an R session stands."""
+        return np.r_[_KINDS, self.state[_SPENT], self.state[:_WORDS]].astype(np.int32)
+
+    @random_seed.setter
+    def random_seed(self, value: NDArray[np.int32]) -> None:
+        # The word -2^31 is R's NA, which arrives as NaN.
+        words = np.nan_to_num(value, nan=-(2**31)).astype(np.int64)
+        if words.shape != (_WORDS + 2,) or words[0] != _KINDS or not 0 <= words[1] <= _WORDS:
+            raise InputError(
+                "This is not a .Random.seed of R's default generator. "
+                'Call RNGkind("default", "default", "default") in R before drawing.'
+            )
+        self.state[_SPENT], self.state[:_WORDS] = words[1], words[2:]
+        _temper(self.state)
+
+
+def set_seed(random_state: RandomState) -> Stream:
+    """A new stream in the state that `set.seed` leaves, or a `native.Stream`'s own, to move on."""
+    if isinstance(random_state, Twister):
+        return random_state.state
+    seed = cast(int, resolve_seed(random_state))
     # Unsigned products and sums wrap, which gives every step of s -> 69069 s + 1 (mod 2^32).
     powers = np.cumprod(np.full(51 + _WORDS, 69069), dtype=np.uint32)
     offsets = np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
     stream = np.zeros(_SPENT + 1, dtype=np.uint32)
-    stream[:_WORDS] = (powers * np.uint32(int(seed) % 2**32) + offsets)[-_WORDS:]
+    stream[:_WORDS] = (powers * np.uint32(seed % 2**32) + offsets)[-_WORDS:]
     stream[_SPENT] = _WORDS
     return stream
 
@@ -48,6 +76,11 @@ def _refill(stream: Stream) -> None:
     for i in range(_LAG - 1):
         stream[i + lead] = stream[i] ^ _twist(stream[i + lead], stream[i + lead + 1])
     stream[_WORDS - 1] = stream[_LAG - 1] ^ _twist(stream[_WORDS - 1], stream[0])
+    _temper(stream)
+
+
+@kernel
+def _temper(stream: Stream) -> None:
     for i in range(_WORDS):
         word = np.uint32(stream[i] ^ (stream[i] >> 11))
         word = np.uint32(word ^ ((word << 7) & 0x9D2C5680))
