@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.native.forest.quicksort import quick_order
-from osa_bridge.native.kernels import kernel
+from osa_bridge.native.kernels import inlined, kernel
 
 Indices = NDArray[np.uint32]
 
@@ -26,6 +26,7 @@ class Rounding(NamedTuple):
     places: Indices  # per column, each row's place in `order`
     weights: Floats  # per row, over all its draws
     totals: Floats  # per node and class
+    sides: Floats  # per side of a cut and class
     scores: Floats  # per rank, for the cut just above it
     marks: Integers  # one bit per place
     ordered: Indices
@@ -46,6 +47,7 @@ class Rounding(NamedTuple):
             places=places,
             weights=np.zeros(n),
             totals=np.zeros((2 * n, 2)),
+            sides=np.zeros((2, 2)),
             scores=np.zeros(n),
             marks=np.zeros(n // 64 + 1, np.int64),
             ordered=np.zeros(n, np.uint32),
@@ -72,23 +74,40 @@ def weigh_child(rounding: Rounding, node: int, rows: Indices, column: int) -> No
         rounding.totals[node, rounding.classes[row]] += rounding.weights[row]
 
 
+class _Group(NamedTuple):
+    """The rows on one side of a cut. To round as R does, these are running sums."""
+
+    size: float
+    squares: float  # of its class totals
+
+
+@inlined
+def _group(totals: Floats, start: Floats) -> _Group:
+    size = squares = 0.0
+    for label, total in enumerate(start):
+        totals[label], size, squares = total, size + total, squares + total * total
+    return _Group(size, squares)
+
+
+@inlined
+def _changed(group: _Group, totals: Floats, label: int, change: float) -> _Group:
+    """The group after one class's total t changes by d, which adds d (2 t + d) to its square."""
+    growth = change * (2 * totals[label] + change)
+    totals[label] += change
+    return _Group(group.size + change, group.squares + growth)
+
+
 @kernel
 def score_cuts(rounding: Rounding, node: int, rows: Indices, column: int, ranks: Indices) -> None:
-    """Fill `rounding.scores`, updating each side's sum of squares as a row crosses the cut."""
-    left_zeros = left_ones = left_squares = left_size = 0.0
-    right_zeros, right_ones = rounding.totals[node, 0], rounding.totals[node, 1]
-    right_squares = right_zeros * right_zeros + right_ones * right_ones
-    right_size = right_zeros + right_ones
+    """Fill `rounding.scores`: squares over size below each cut, plus the same above it."""
     _put_in_order(rounding, rows, column)
+    low, high = rounding.sides[0], rounding.sides[1]
+    # No tree has as many nodes as `totals` has lines, so the last stays empty.
+    below, above = _group(low, rounding.totals[-1]), _group(high, rounding.totals[node])
     for row in rounding.ordered[: len(rows) - 1]:
-        weight, is_one = rounding.weights[row], rounding.classes[row]
-        left_squares += weight * (2 * (left_ones if is_one else left_zeros) + weight)
-        right_squares += weight * (weight - 2 * (right_ones if is_one else right_zeros))
-        left_size, right_size = left_size + weight, right_size - weight
-        ones, zeros = weight * is_one, weight * (1 - is_one)
-        left_ones, right_ones = left_ones + ones, right_ones - ones
-        left_zeros, right_zeros = left_zeros + zeros, right_zeros - zeros
-        rounding.scores[ranks[row]] = left_squares / left_size + right_squares / right_size
+        label, weight = rounding.classes[row], rounding.weights[row]
+        below, above = _changed(below, low, label, weight), _changed(above, high, label, -weight)
+        rounding.scores[ranks[row]] = below.squares / below.size + above.squares / above.size
 
 
 @kernel
