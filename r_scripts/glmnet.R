@@ -14,17 +14,16 @@ fit_glmnet <- function(x, y, alpha = 1, lambda = 0, standardize = TRUE, thresh =
   list(model = model, intercept = model$a0, coef = as.vector(model$beta))
 }
 
-fit_cv_glmnet <- function(x, y, alpha = 1, nfolds = 10, nlambda = 100, s = "lambda.1se",
+fit_cv_glmnet <- function(x, y, alpha = 1, nfolds = 10, nlambda = 100,
                           standardize = TRUE, thresh = 1e-7, maxit = 1e5, foldid = NULL) {
   model <- glmnet::cv.glmnet(
     x, factor(y, levels = 0:1),
     family = "binomial", alpha = alpha, nfolds = nfolds, nlambda = nlambda, keep = TRUE,
     foldid = foldid, standardize = standardize, control = list(thresh = thresh, maxit = maxit)
   )
-  coefficients <- as.vector(stats::coef(model, s = s))
   list(
-    model = model, intercept = coefficients[1], coef = coefficients[-1], foldid = model$foldid,
-    lambdas = model$lambda, cvm = model$cvm,
+    model = model, intercept = model$glmnet.fit$a0, coef = as.matrix(model$glmnet.fit$beta),
+    foldid = model$foldid, lambdas = model$lambda, cvm = model$cvm,
     lambda_min = model$lambda.min, lambda_1se = model$lambda.1se
   )
 }

@@ -27,8 +27,6 @@ def diverged(logits: Floats, y: Integers) -> bool:
 
 
 class _ElasticNet(Classifier):
-    coef_: Floats
-    intercept_: float
     alpha: float
     standardize: bool
     thresh: float
@@ -50,6 +48,9 @@ class BaseGlmnet(_ElasticNet):
 
     Fitted: `coef_`, `intercept_`, and `undefined_`: why the estimate does not exist, or None.
     """
+
+    coef_: Floats
+    intercept_: float
 
     def __init__(
         self,
@@ -113,6 +114,19 @@ class BaseGlmnetCV(_ElasticNet):
         self.maxit = maxit
         self.foldid = foldid
         self.random_state = random_state
+
+    @property
+    def _chosen(self) -> int:
+        penalty = self.lambda_min_ if self.s == "lambda.min" else self.lambda_1se_
+        return int(np.argmax(self.lambdas_ == penalty))
+
+    @property
+    def coef_(self) -> Floats:
+        return self.coef_path_[self._chosen]
+
+    @property
+    def intercept_(self) -> float:
+        return float(self.intercept_path_[self._chosen])
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
         require_counts(least=3, nfolds=self.nfolds, nlambda=self.nlambda)

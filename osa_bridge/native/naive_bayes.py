@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import sklearn
-from scipy.special import expit
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
-from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier
 
 
-class MixedNB(Classifier):
+class MixedNB(LogOddsClassifier):
     """`GaussianNB` times `CategoricalNB`, with the prior counted once.
 
     `levels` lists each column's possible values in rising order, or None for a continuous column.
-    By default every column is continuous.
+    By default only a frame's Categorical and text columns are categorical.
     """
+
+    _factors_as = "codes"
 
     def __init__(self, levels: Sequence[Sequence[float] | None] | None = None) -> None:
         self.levels = levels
@@ -29,6 +30,7 @@ class MixedNB(Classifier):
 
     def _fit(self, X: Floats, y: Integers) -> None:
         self.categorical_ = {j: v for j, v in enumerate(self.levels or ()) if v is not None}
+        self.categorical_ |= {j: range(len(factor.levels)) for j, factor in self.factors_.items()}
         # A constant column has no variance to divide by, and nothing to tell.
         self.continuous_ = [
             j for j in range(X.shape[1]) if j not in self.categorical_ and np.ptp(X[:, j]) > 0
@@ -42,10 +44,10 @@ class MixedNB(Classifier):
             self.counts_ = CategoricalNB(class_prior=even, min_categories=sizes)
             self.counts_.fit(self._positions(X), y)
 
-    def _probability(self, X: Floats) -> Floats:
+    def _log_odds(self, X: Floats) -> Floats:
         joint = np.zeros((len(X), 2))
         if self.continuous_:
             joint += self.gaussian_.predict_joint_log_proba(X[:, self.continuous_])
         if self.categorical_:
             joint += self.counts_.predict_joint_log_proba(self._positions(X))
-        return expit(self.prior_log_odds_ + joint[:, 1] - joint[:, 0])
+        return self.prior_log_odds_ + joint[:, 1] - joint[:, 0]

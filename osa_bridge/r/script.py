@@ -30,8 +30,8 @@ class Script(RClassifier):
             code = Path(self.path).read_text(encoding="utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"Cannot read {self.path} as an R script in UTF-8: {error}") from None
-        numbered = [f"V{index + 1}" for index in range(X.shape[1])]
-        columns = list(getattr(self, "feature_names_in_", numbered))
+        named = self.factors_ or hasattr(self, "feature_names_in_")
+        columns = self.terms_ if named else [f"V{index + 1}" for index in range(X.shape[1])]
         try:
             self._fit_in_r("fit_script", X, y, code=code, columns=columns)
         except RError as error:

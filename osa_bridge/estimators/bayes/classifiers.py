@@ -25,6 +25,7 @@ from osa_bridge.estimators.bayes.levels import (
     sizes_of,
 )
 from osa_bridge.estimators.bayes.network import Network
+from osa_bridge.estimators.factors import Factors
 
 _MOST_LEVELS = 1000
 _UNANSWERED = "In new rows, blanks and values outside the levels counted as unanswered."
@@ -53,6 +54,10 @@ class BaseTAN(Classifier):
     @abstractmethod
     def _learn_network(self, codes: Integers, sizes: Integers, y: Integers) -> Network:
         """Learn from variables of two or more levels each."""
+
+    def _find_factors(self, X: ArrayLike) -> Factors:
+        """None are coded beforehand: every column has levels here, and new rows may lack them."""
+        return {}
 
     def _validate(self, X: ArrayLike, **options: Any) -> Any:
         dtypes = list(X.dtypes) if isinstance(X, pd.DataFrame) else []

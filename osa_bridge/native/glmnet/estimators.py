@@ -8,7 +8,6 @@ from scipy.special import expit
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.glmnet import BaseGlmnet, BaseGlmnetCV, diverged, require_usable_rows
-from osa_bridge.estimators.seeds import resolve_seed
 from osa_bridge.estimators.separation import varying_columns
 from osa_bridge.native.arithmetic import aligned_zeros
 from osa_bridge.native.glmnet.path import follow_path
@@ -56,7 +55,7 @@ class GlmnetCV(BaseGlmnetCV):
     """Cross-validated elastic net with R's folds, path and chosen penalty from R's seed."""
 
     def _fit(self, X: Floats, y: Integers) -> None:
-        order = stream.sample(stream.set_seed(resolve_seed(self.random_state)), len(X), len(X))
+        order = stream.sample(stream.set_seed(self.random_state), len(X), len(X))
         drawn = order % self.nfolds + 1
         self.foldid_ = drawn if self.foldid is None else np.asarray(self.foldid, dtype=np.int64)
         path = self._full_path(X, y)
@@ -66,8 +65,7 @@ class GlmnetCV(BaseGlmnetCV):
         best = int(self.cvm_.argmin())
         simplest = int(np.argmax(self.cvm_ <= self.cvm_[best] + self.cvsd_[best]))
         self.lambda_min_, self.lambda_1se_ = self.lambdas_[[best, simplest]].tolist()
-        chosen = best if self.s == "lambda.min" else simplest
-        self.coef_, self.intercept_ = path.coefficients[chosen], float(path.intercepts[chosen])
+        self.coef_path_, self.intercept_path_ = path.coefficients, path.intercepts
 
     def _probability(self, X: Floats) -> Floats:
         return expit(X @ self.coef_ + self.intercept_)

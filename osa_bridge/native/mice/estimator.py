@@ -52,24 +52,24 @@ class Mice(BaseMice):
         duplicate[in_use] = duplicate_columns(self.table_[:, in_use])
         self.set_aside_ = constant | duplicate
         self.predictors_[:, self.set_aside_] = False
-        self._note("Constant, so not used as predictors", np.flatnonzero(constant))
-        self._note(
+        self._note_event("Constant, so not used as predictors", np.flatnonzero(constant))
+        self._note_event(
             "Collinear with another column, so not used as predictors", np.flatnonzero(duplicate)
         )
 
     def _note_regressions(self) -> None:
         offered = self.predictors_.sum(axis=1)
         last = [(j, matcher) for j, matcher in self.matchers_.items() if not self.set_aside_[j]]
-        self._note(
+        self._note_event(
             "Imputed without some predictors, which were redundant on the observed rows",
             [j for j, matcher in last if len(matcher.predictors) < offered[j]],
         )
-        self._note(
+        self._note_event(
             "Imputed with a ridge penalty, as the regression was nearly singular",
             [j for j, matcher in last if matcher.ridged],
         )
 
-    def _note(self, event: str, columns: Integers | list[int]) -> None:
+    def _note_event(self, event: str, columns: Integers | list[int]) -> None:
         if len(columns):
             self.notes_.append(f"{event}: {', '.join(map(self._column_name, columns))}.")
 
