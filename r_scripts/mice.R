@@ -39,5 +39,5 @@ impute_mice <- function(x, predictors = 1 - diag(ncol(x)), ignore = logical(nrow
     x[blank, column] <- observed[sample.int(length(observed), sum(blank), replace = TRUE)]
     events <- rbind(events, data.frame(dep = "", meth = "sampled", out = colnames(x)[column]))
   }
-  list(completed = unname(x), events = unique(events))
+  list(completed = unname(x), events = as.list(unique(events)))
 }

@@ -1,4 +1,5 @@
 from . import session as session
+from .arrays import RArray as RArray
 from .bayes import SHNB as SHNB
 from .bayes import TAN as TAN
 from .decomposition import svd as svd
@@ -13,3 +14,5 @@ from .installation import why_unavailable as why_unavailable
 from .mice import Mice as Mice
 from .nnet import Nnet as Nnet
 from .script import Script as Script
+from .values import NA as NA
+from .values import is_na as is_na

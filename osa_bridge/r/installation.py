@@ -19,6 +19,8 @@ OPTIONAL = ("gRain",)
 # An earlier glmnet accepts `control` and ignores it, so it would stop at the wrong tolerance.
 OLDEST_PACKAGES = {"glmnet": "5.0"}
 
+DEFAULT_PACKAGES = ("methods", "datasets", "utils", "grDevices", "graphics", "stats")
+"""What R attaches at its start, in that order."""
 NO_STARTUP_FILES = dict.fromkeys(
     ("R_PROFILE", "R_PROFILE_USER", "R_ENVIRON", "R_ENVIRON_USER"), os.devnull
 )
@@ -145,7 +147,7 @@ def why_unavailable() -> str | None:
     """What keeps the R engine from running and how to mend it, or None if nothing does."""
     problems = problems_of_r(installation())
     if find_spec("rpy2") is None:
-        pip = shlex.join([sys.executable, "-m", "pip", "install", "rpy2==3.6.*"])
+        pip = shlex.join([sys.executable, "-m", "pip", "install", "rpy2>=3.6.7,<3.7"])
         command = _conda_install("rpy2") if _conda_home() else pip
         when = "Once R is in order, run" if problems else "Run"
         problems.append(f"rpy2 is not installed. {when}: {command}")

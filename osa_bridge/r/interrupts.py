@@ -2,6 +2,7 @@
 
 Python runs its signal handlers whenever R polls for events. In rpy2's own callback for that, the
 KeyboardInterrupt is printed and lost. This one stops R, and keeps the exception for the caller.
+rpy2 has no public way to replace that callback, which is why its version is bounded.
 """
 
 import os

@@ -13,6 +13,22 @@ class Script(RClassifier):
 
     `x` is a data frame of numbers, `y` a factor with levels 0 and 1, and `predict` returns the
     probability of 1 for each row. See r_scripts/examples/.
+
+    Parameters
+    ----------
+    path : str or Path
+        The R file, in UTF-8.
+    random_state : int, optional
+        The seed that is set before `fit`.
+
+    Attributes
+    ----------
+    files_ : list of Path
+        The other files that the script sourced or named.
+
+    Examples
+    --------
+    >>> tree = Script("r_scripts/examples/rpart.R", random_state=1).fit(X, y)
     """
 
     _predictor = "predict_script"
@@ -33,6 +49,7 @@ class Script(RClassifier):
         named = self.factors_ or hasattr(self, "feature_names_in_")
         columns = self.terms_ if named else [f"V{index + 1}" for index in range(X.shape[1])]
         try:
-            self._fit_in_r("fit_script", X, y, code=code, columns=columns)
+            fitted = self._fit_in_r("fit_script", X, y, code=code, columns=columns)
         except RError as error:
             raise RError(f"{self.path}: {error}") from None
+        self.files_ = [Path(name) for name in fitted["files"]]

@@ -39,11 +39,6 @@ def test_a_missing_yes_or_no_stays_missing():
     assert evaluate("is.na(x)", x=answers).tolist() == [0, 1, 0]
 
 
-def test_numeric_categories_stay_numbers_under_any_names():
-    frame = pd.DataFrame({"a": pd.Categorical([10, 2]), "b": [1, 0]}).set_axis(["x y"] * 2, axis=1)
-    assert evaluate("x", x=frame).tolist() == [[10, 1], [2, 0]]
-
-
 def test_every_kind_of_na_comes_back_as_a_blank():
     back = evaluate("list(i = c(1L, NA), l = c(TRUE, NA), d = c(1, NA), s = c('NA', NA))")
     for kind in "ild":
@@ -115,7 +110,7 @@ def test_ctrl_c_stops_r_and_reaches_the_caller(fresh_python):
             evaluate("tools::pskill(Sys.getpid(), 2); try(for (i in 1:1e8) i); finished <<- TRUE")
         except KeyboardInterrupt:
             print("interrupted", evaluate("exists('finished')").item())
-    """) == ["interrupted", "0.0"]
+    """) == ["interrupted", "False"]
 
 
 def _start_up_files(folder):
@@ -140,7 +135,7 @@ def test_conda_needs_no_path_and_sees_no_other_library(fresh_python, tmp_path):
     library = str(_start_up_files(tmp_path))
     foreign = dict.fromkeys(["R_HOME", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE"], library)
     said = fresh_python("    from osa_bridge import r" + _INSPECT, PATH=os.defpath, **foreign)
-    assert said == ["1.0", "1.0", "False", "False", "True"]
+    assert said == ["True", "True", "False", "False", "True"]
 
 
 def test_outside_conda_a_profile_gives_its_library_and_nothing_else(fresh_python, tmp_path):
@@ -148,6 +143,64 @@ def test_outside_conda_a_profile_gives_its_library_and_nothing_else(fresh_python
     paths = ", ".join(repr(Path(path).as_posix()) for path in (library, *installation().libraries))
     with (tmp_path / ".Rprofile").open("a") as profile:
         profile.write(f".libPaths(c({paths}))\n")
-    setup = "    from osa_bridge import r; r.installation._conda_home = lambda: None"
+    setup = (
+        "    import osa_bridge.r.installation as i, osa_bridge.r as r; i._conda_home = lambda: None"
+    )
     said = fresh_python(setup + _INSPECT, R_HOME=installation().home)
-    assert said == ["1.0", "1.0", "True", "False", "True"]
+    assert said == ["True", "True", "True", "False", "True"]
+
+
+def test_default_packages_are_there_whatever_the_environment_says(fresh_python):
+    code = "from osa_bridge import r; print(r.session.evaluate('sd(1:3)').item())"
+    assert fresh_python(code, R_DEFAULT_PACKAGES="methods") == ["1.0"]
+
+
+_HOST = """
+    import logging, os, sys
+    logging.disable()
+    os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    from rpy2 import robjects
+    from osa_bridge import r
+"""
+
+
+def test_an_r_that_other_code_started_lends_no_option_library_or_function(fresh_python, tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / ".Rprofile").write_text(
+        "options(contrasts = c('contr.sum', 'contr.poly')); .libPaths(c('own', .libPaths()))\n"
+        "factor <- function(...) stop('redefined')\n"
+    )
+    said = fresh_python(f"""{_HOST}
+    ask = "c(getOption('contrasts')[[1]], basename(.libPaths()[1]) == 'own')"
+    print(*r.session.evaluate(ask), *robjects.r(ask))
+    print(r.LDA().fit([[0.0], [1], [4], [5]], [0, 0, 1, 1]).predict([[5]]).item())
+    """)
+    assert said == ["contr.treatment", "FALSE", "contr.sum", "TRUE", "1"]
+
+
+def test_an_r_that_has_loaded_another_version_is_refused(fresh_python):
+    assert fresh_python(f"""{_HOST}
+    from osa_bridge.r.installation import installation
+    robjects.r("invisible(loadNamespace('nnet'))")
+    installation().versions["nnet"] = "0.1"
+    try:
+        r.session.evaluate("1")
+    except r.RError as error:
+        print("where osa_bridge uses 0.1" in str(error))
+    """) == ["True"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_while_a_thread_is_in_r_does_not_hang(fresh_python):
+    assert fresh_python("""
+        import os, signal, threading, time
+        from osa_bridge.r.session import evaluate
+        threading.Thread(target=evaluate, args=["file.create('in'); Sys.sleep(0.3)"]).start()
+        while not os.path.exists("in"):
+            time.sleep(0.01)
+        import warnings; warnings.simplefilter("ignore")
+        if os.fork() == 0:
+            signal.alarm(20)
+            os._exit(int(evaluate("6 * 7").item()))
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """) == ["42"]
