@@ -22,6 +22,9 @@ Outcome = Annotated[str | None, _describing("The column that holds the diagnosis
 Positive = Annotated[
     str | None, _describing('Its positive values, or a cut-off such as ">=5".', "V[,V]")
 ]
+Negative = Annotated[
+    str | None, _describing("Its negative values. Any other then means no outcome.", "V[,V]")
+]
 Id = Annotated[str | None, _describing("The column that names each subject.", "COL")]
 Drop = Annotated[list[str] | None, _describing("Columns that are not predictors.", "COL,...")]
 Sheet = Annotated[str | None, _describing("The sheet or R frame, if there are several.", "NAME")]

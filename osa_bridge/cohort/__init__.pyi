@@ -1,9 +1,11 @@
 from .clean import load_cohort as load_cohort
 from .draft import draft_study as draft_study
+from .log import left_out as left_out
 from .model import Cleaned as Cleaned
 from .model import Codebook as Codebook
 from .model import Cohort as Cohort
 from .model import Variable as Variable
+from .new_subjects import NewSubjects as NewSubjects
 from .new_subjects import read_new_subjects as read_new_subjects
 from .storage import FILES as FILES
 from .storage import fingerprint as fingerprint

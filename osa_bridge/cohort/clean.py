@@ -31,13 +31,16 @@ def load_cohort(
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | float | Sequence[object] | None = None,
+    negative: str | float | Sequence[object] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
     dictionary: PathLike | None = None,
 ) -> Cleaned:
     """Read, describe, clean and check a cohort. The options override the study file."""
-    return clean(make_plan(data, open_study(study, outcome, positive, id, drop, sheet, dictionary)))
+    return clean(
+        make_plan(data, open_study(study, outcome, positive, negative, id, drop, sheet, dictionary))
+    )
 
 
 def clean(plan: Plan) -> Cleaned:

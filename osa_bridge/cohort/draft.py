@@ -33,7 +33,16 @@ _COLUMNS_HINT = """\
 #   blank     the answer that an empty cell stands for, as for a box that was not ticked
 #   reverse   true where a high answer means fewer symptoms
 #   subsets   the named sets of columns that it belongs to; each set is studied on its own"""
-_ABOUT_THE_FILE = {"title", "synthetic", "drop", "sheet", "header_row", "decimal", "encoding"}
+_ABOUT_THE_FILE = {
+    "negative",
+    "title",
+    "synthetic",
+    "drop",
+    "sheet",
+    "header_row",
+    "decimal",
+    "encoding",
+}
 _PASSED_ON = _ABOUT_THE_FILE | {"network_exclude", "distribution_items", "cross_table"}
 
 
@@ -43,13 +52,16 @@ def draft_study(
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | float | Sequence[object] | None = None,
+    negative: str | float | Sequence[object] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
     dictionary: PathLike | None = None,
 ) -> str:
     """A commented study file. Running with it untouched is the same as running without it."""
-    plan = make_plan(data, open_study(study, outcome, positive, id, drop, sheet, dictionary))
+    plan = make_plan(
+        data, open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
+    )
     sections = [_opening(plan), _cleaning(plan), *_groups(plan), [_COLUMNS_HINT], *_columns(plan)]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 

@@ -1,7 +1,7 @@
 """A cleaned cohort and the codebook that says what its columns mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -92,7 +92,7 @@ class Codebook(BaseModel):
 
 @dataclass(frozen=True)
 class Cohort:
-    """Labelled subjects. The three tables share one index of unique subject names."""
+    """Labelled subjects. The tables share one index of unique subject names."""
 
     answers: pd.DataFrame
     """A categorical of its levels, or floats if continuous, for each variable. Blanks are NaN."""
@@ -101,6 +101,8 @@ class Cohort:
     family: pd.Series
     """Rows with one value here repeat an id or every answer, and stay on one side of a split."""
     codebook: Codebook
+    strata: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The columns kept for subgroups or splits, typed like `answers`. They may be no predictors."""
 
     @property
     def variables(self) -> list[Variable]:
@@ -120,7 +122,11 @@ class Cohort:
 
     def rows(self, mask: np.ndarray) -> Self:
         return replace(
-            self, answers=self.answers[mask], outcome=self.outcome[mask], family=self.family[mask]
+            self,
+            answers=self.answers[mask],
+            outcome=self.outcome[mask],
+            family=self.family[mask],
+            strata=self.strata if self.strata.empty else self.strata[mask],
         )
 
 

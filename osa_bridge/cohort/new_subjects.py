@@ -1,5 +1,7 @@
 """Reading new subjects by the rules that a cohort was cleaned with."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -12,11 +14,23 @@ from osa_bridge.cohort.table import Table
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
+MOST_BLANK = 0.5
+"""With a larger share of blanks, a risk would describe the imputation and not the subject."""
 
-def read_new_subjects(
-    data: Data, codebook: Codebook, *, sheet: str | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The answers, shaped like `Cohort.answers`, and a log of what was left blank."""
+
+@dataclass(frozen=True)
+class NewSubjects:
+    answers: pd.DataFrame
+    """Shaped like `Cohort.answers`, with every row of the file."""
+    log: pd.DataFrame
+    notes: pd.Series
+    """What was done to each subject's row; empty text if nothing."""
+    withheld: pd.Series
+    """The reason, for only those subjects who can get no risk."""
+
+
+def read_new_subjects(data: Data, codebook: Codebook, *, sheet: str | None = None) -> NewSubjects:
+    """Read subjects by the rules of the study that the codebook describes."""
     source = codebook.source.model_copy(
         update={"decimal": codebook.decimal or codebook.source.decimal}
     )
@@ -39,7 +53,11 @@ def read_new_subjects(
     for name in frame:
         if seen := codebook.readings.get(name, Reading()).seen:
             _note_far_values(frame[name], *seen, log)
-    return frame, log.frame()
+    sparse = frame.index[frame.isna().mean(axis=1) > MOST_BLANK]
+    blank = pd.Series("more than half of the answers are blank", sparse, dtype="str")
+    far = log.frame().query("target == 'subject'").set_index("name")["reason"]
+    withheld = pd.concat([blank, far]).groupby(level=0, sort=False).first()
+    return NewSubjects(frame, log.frame(), pd.Series("", frame.index, dtype="str"), withheld)
 
 
 def _answers(table: Table, variable: Variable, reading: Reading, log: Log) -> Answers | None:

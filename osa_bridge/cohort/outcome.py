@@ -33,6 +33,9 @@ def code_outcome(plan: Plan, name: str, log: Log) -> tuple[np.ndarray, str]:
     if not len(answered.texts):
         raise InputError(f'Outcome column "{column.name}" is blank. Name another with --outcome.')
     answered.require_clear_numbers()
+    if negative := _wanted(column, plan.study.negative):
+        named = answered.holds(map(key_of, [*wanted, *negative]))
+        answered = answered.without(np.array(answered.keys)[~named].tolist())
     if odd := strays(answered, listed):
         cells = counted(answered.counts[answered.holds(odd)].sum(), "cell")
         log.column(

@@ -32,13 +32,14 @@ def open_study(
     path: PathLike | None,
     outcome: str | None,
     positive: object,
+    negative: object,
     id: str | None,
     drop: Sequence[str],
     sheet: str | None,
     dictionary: PathLike | None,
 ) -> Study:
     study = Study() if path is None else read_study(Path(path))
-    return study.overridden(outcome, positive, id, drop, sheet, dictionary)
+    return study.overridden(outcome, positive, negative, id, drop, sheet, dictionary)
 
 
 def make_plan(data: Data, study: Study) -> Plan:

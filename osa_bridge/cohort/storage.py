@@ -18,12 +18,14 @@ FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning
 
 # Variables' names are trimmed, so none can collide with one that starts with a space.
 _SUBJECT, _OUTCOME, _FAMILY, _INCLUDED = " subject", " outcome", " family", " included"
+_STRATUM = " stratum "
 _NOT_ANALYSED = {"title", "readings", "decimal", "source"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
     cohort = cleaned.labelled
     about = {_OUTCOME: cohort.outcome, _FAMILY: cohort.family, _INCLUDED: cleaned.included}
+    about |= {f"{_STRATUM}{name}": column for name, column in cohort.strata.items()}
     rows = pd.concat([pd.DataFrame(about), cohort.answers], axis=1).rename_axis(_SUBJECT)
     with replacing(Path(folder, _COHORT)) as scratch:
         rows.to_parquet(scratch)
@@ -49,7 +51,9 @@ def load_cleaned(folder: PathLike) -> Cleaned:
             f"The cohort kept in {folder} ({', '.join(FILES)}) is missing or damaged. "
             "Repeat the command that made the folder."
         ) from error
-    return Cleaned(Cohort(pd.DataFrame(answers), outcome, family, codebook), included, log)
+    strata = {n.removeprefix(_STRATUM): rows[n] for n in rows if n.startswith(_STRATUM)}
+    cohort = Cohort(pd.DataFrame(answers), outcome, family, codebook, pd.DataFrame(strata))
+    return Cleaned(cohort, included, log)
 
 
 def fingerprint(cleaned: Cleaned) -> str:

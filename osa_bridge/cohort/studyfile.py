@@ -119,6 +119,7 @@ class Study(Section):
     synthetic: bool = False
     outcome: str | None = None
     positive: Answers = ()
+    negative: Answers = ()
     id: str | None = None
     """None: look for one. Empty: there is none."""
     drop: Names = ()
@@ -140,6 +141,7 @@ class Study(Section):
         self,
         outcome: str | None,
         positive: object,
+        negative: object,
         id: str | None,
         drop: Sequence[str],
         sheet: str | None,
@@ -151,12 +153,13 @@ class Study(Section):
         dropped = [*self.drop, *([drop] if isinstance(drop, str) else map(str, drop))]
         if self.outcome and outcome is not None and key_of(outcome) != key_of(self.outcome):
             # The file's own outcome must not turn into a predictor of the new one.
-            update["positive"] = ()
+            update["positive"] = update["negative"] = ()
             dropped.append(self.outcome)
-        if isinstance(positive, Iterable) and not isinstance(positive, str):
-            update["positive"] = tuple(map(as_text, positive))
-        elif positive is not None:
-            update["positive"] = (as_text(positive),)
+        for key, values in (("positive", positive), ("negative", negative)):
+            if isinstance(values, Iterable) and not isinstance(values, str):
+                update[key] = tuple(map(as_text, values))
+            elif values is not None:
+                update[key] = (as_text(values),)
         return self.model_copy(update={**update, "drop": tuple(dropped)})
 
 

@@ -21,8 +21,6 @@ from osa_bridge.study.jobs import model_seed
 from osa_bridge.study.options import check_share, choose_engine, one_of
 
 NOT_A_DIAGNOSIS = "Research output, not a diagnosis."
-MOST_BLANK = 0.5
-"""With a larger share of blanks, a risk would describe the imputation and not the subject."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,6 @@ def _choose_subset(run: Run, cohort: Cohort, subset: str | None) -> str:
             run.manifest.settings.subsets, key=lambda name: len(cohort.codebook.subsets[name])
         )
     return one_of("subset in this run named", subset, run.manifest.settings.subsets)
-
-
-def _why_withheld(answers: pd.DataFrame, log: pd.DataFrame) -> pd.Series:
-    """The subjects who get no risk, each with the reason."""
-    sparse = answers.index[answers.isna().mean(axis=1) > MOST_BLANK]
-    blank = pd.Series("more than half of the answers are blank", sparse, dtype="str")
-    far = log.query("target == 'subject' and action == 'suspect'").set_index("name")["reason"]
-    return pd.concat([blank, far]).groupby(level=0, sort=False).first()
 
 
 def _note(run: Run, prevalence: float | None) -> str:
@@ -101,8 +91,8 @@ def predict(
     subset = _choose_subset(run, whole, subset)
     cohort = whole.subset(subset)
     needed = whole.codebook.model_copy(update={"variables": tuple(cohort.variables)})
-    answers, log = read_new_subjects(new, needed, sheet=sheet)
-    withheld = _why_withheld(answers, log)
+    subjects = read_new_subjects(new, needed, sheet=sheet)
+    answers, withheld = subjects.answers, subjects.withheld
     if len(withheld) == len(answers):
         raise InputError(
             f'No subject can be scored on subset "{subset}"; for the first, {withheld.iloc[0]}. '
@@ -117,13 +107,14 @@ def predict(
         {"probability": risk, "predicted": classify(risk), "screen_positive": flagged},
         index=scorable.index,
     ).astype({"predicted": "Int64", "screen_positive": "Int64"})
+    notes = (subjects.notes + " " + _note(run, prevalence)).str.lstrip()
     risks = scores.reindex(answers.index).assign(
         blanks=answers.isna().sum(axis=1),
-        note=("No risk: " + withheld + ".").reindex(answers.index).fillna(_note(run, prevalence)),
+        note=("No risk: " + withheld + ".").reindex(answers.index).fillna(notes),
     )
     tested = run.metrics.query("metric == 'auc' and method == @method and subset == @subset")
     model = (
         f"{METHODS[method].name} ({describe(fit.estimator)}) on subset {subset}. "
         f"Its mean AUC on the study's test sets was {tested['value'].mean():.2f}."
     )
-    return Prediction(risks.reset_index(), log, model)
+    return Prediction(risks.reset_index(), subjects.log, model)

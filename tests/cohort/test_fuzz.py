@@ -64,7 +64,7 @@ def test_any_column_is_read_alike_with_its_draft_and_as_new_subjects(folder, nam
         return
     draft = saved(folder / "study.toml", draft_study(frame, outcome="osa", positive="yes"))
     assert fingerprint(load_cohort(frame, study=draft)) == fingerprint(cleaned)
-    answers, _ = read_new_subjects(frame, cleaned.cohort.codebook)
+    answers = read_new_subjects(frame, cleaned.cohort.codebook).answers
     assert answers.loc[cleaned.labelled.answers.index].equals(cleaned.labelled.answers)
 
 
