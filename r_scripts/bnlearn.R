@@ -1,14 +1,15 @@
-# Tree-augmented naive Bayes. Column j of `x` holds the codes 0 to sizes[j] - 1, and every size is
-# at least 2. The tree is rooted at the first column.
+# Naive Bayes, with or without a tree. Column j of `x` holds the codes 0 to sizes[j] - 1, and every
+# size is at least 2. The tree is rooted at the first column.
 
-fit_tan <- function(x, y, sizes = apply(x, 2, max) + 1, iss = 1) {
+fit_tan <- function(x, y, sizes = apply(x, 2, max) + 1, iss = 1, tree = TRUE, method = "bayes") {
   data <- as_factors(x, sizes)
   nodes <- names(data)
-  data$class <- factor(y, levels = 0:1)
+  data$class <- factor(y)
   model <- allowing_unseen_levels({
-    learn <- if (length(nodes) > 1) bnlearn::tree.bayes else bnlearn::naive.bayes
-    # The default, maximum likelihood, gives NaN or crashes R at a level unseen in training.
-    bnlearn::bn.fit(learn(data, "class"), data, method = "bayes", iss = iss)
+    learn <- if (tree && length(nodes) > 1) bnlearn::tree.bayes else bnlearn::naive.bayes
+    # With a tree, maximum likelihood gives NaN or crashes R at a level unseen in training.
+    prior <- if (method == "bayes") list(iss = iss)
+    do.call(bnlearn::bn.fit, c(list(learn(data, "class"), quote(data), method = method), prior))
   })
   fitted <- unclass(model)[nodes]
   parents <- lapply(fitted, function(node) node$parents[node$parents != "class"])
@@ -25,15 +26,16 @@ predict_tan <- function(model, x) {
   requireNamespace("bnlearn", quietly = TRUE)
   sizes <- level_counts(model)
   whole <- colSums(t(x) >= 0 & t(x) < sizes, na.rm = TRUE) == ncol(x)
-  probability <- rep(NA_real_, nrow(x))
+  classes <- names(model$class$prob)
+  probability <- matrix(NA_real_, nrow(x), length(classes))
   if (any(whole)) {
     data <- as_factors(x[whole, , drop = FALSE], sizes)
     # The outcome is not used, but without its column bnlearn reads past the data and can crash.
-    data$class <- factor(0, levels = 0:1)
+    data$class <- factor(0, levels = classes)
     predicted <- allowing_unseen_levels(stats::predict(model, data, prob = TRUE))
-    probability[whole] <- attr(predicted, "prob")["1", ]
+    probability[whole, ] <- t(attr(predicted, "prob"))
   }
-  probability
+  if (length(classes) == 2) probability[, 2] else probability
 }
 
 # Factors are built from their codes, so that each keeps the levels that these rows lack.

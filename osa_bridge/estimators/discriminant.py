@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import solve_triangular
+from sklearn.base import TransformerMixin
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier, against_first
 from osa_bridge.parameters import require_nonnegative
 
 # R's qr() calls a column dependent when the earlier ones leave less than this share of its length.
@@ -13,23 +16,52 @@ _RANK_TOLERANCE = 1e-7
 
 
 def _class_priors(prior: Sequence[float] | None, y: Integers) -> Floats:
+    counts = np.bincount(y)
     if prior is None:
-        return np.bincount(y) / len(y)
+        return counts / len(y)
     shares = np.asarray(prior, dtype=np.float64)
-    if shares.shape != (2,) or not (shares > 0).all() or round(shares.sum(), 5) != 1:
-        raise InputError(f"prior is {prior!r}. Give two positive shares that add up to 1.")
+    if shares.shape != counts.shape or not (shares > 0).all() or round(shares.sum(), 5) != 1:
+        raise InputError(
+            f"prior is {prior!r}. Give {len(counts)} positive shares that add up to 1, "
+            "in the order of the classes."
+        )
     return shares
 
 
 def _class_means(X: Floats, y: Integers) -> Floats:
-    return np.array([X[y == label].mean(axis=0) for label in (0, 1)])
+    return np.array([X[y == label].mean(axis=0) for label in range(y.max() + 1)])
 
 
-class BaseLDA(Classifier):
-    """`MASS::lda`. `prior` defaults to the class shares; `tol` is the smallest usable spread.
+class BaseLDA(TransformerMixin, LogOddsClassifier):
+    """Linear discriminant analysis for any number of classes, as from `MASS::lda`.
 
-    Fitted: `prior_`, the mask `kept_`, and the kept columns' `means_` and within-class `spread_`.
+    Parameters
+    ----------
+    prior : sequence of float, optional
+        A probability for each of `classes_`. The default is their shares of the training rows.
+    tol : float
+        The smallest spread within the classes at which a column or a direction is used.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        `decision_function` is `intercept_ + X @ coef_.T`. `terms_` names the columns.
+    scaling_ : array of shape (columns, discriminants)
+        R's `scaling`, each discriminant signed so that the last class lies above the first.
+    svd_ : array
+        For each discriminant, the ratio of the spread between the classes to that within them.
+    prior_, kept_, means_, spread_
+        The priors; the columns used; and for those, the class means and the spread within classes.
+
+    Examples
+    --------
+    >>> from osa_bridge.native import LDA
+    >>> model = LDA().fit([[0], [1], [2], [4], [5], [6]], ["a", "a", "a", "b", "b", "b"])
+    >>> model.transform([[3], [5]]).round(3).tolist()
+    [[0.0], [2.0]]
     """
+
+    _multi_class = True
 
     def __init__(self, prior: Sequence[float] | None = None, tol: float = 1e-4) -> None:
         self.prior = prior
@@ -49,18 +81,60 @@ class BaseLDA(Classifier):
             names = ", ".join(map(self._column_name, np.flatnonzero(~self.kept_)))
             self.notes_.append(f"Dropped as constant within the classes: {names}.")
         self.means_, self.spread_ = means[:, self.kept_], spread[self.kept_]
-        if np.array_equal(*self.means_):
-            raise NotEstimableError("The two classes have the same mean in every column.")
+        if (self.means_ == self.means_[0]).all():
+            raise NotEstimableError("The classes have the same mean in every column.")
+        self._centre = self.prior_ @ self.means_
 
     def _model_inputs(self, X: Floats) -> Floats:
         return X if self.kept_.all() else X[:, self.kept_]
 
+    def _keep_discriminants(self, scaling: Floats, svd: Floats) -> None:
+        """Store the discriminants of the kept columns, and the linear rule that they imply."""
+        positions = (self.means_ - self._centre) @ scaling
+        self.scaling_, self.svd_ = np.zeros((len(self.kept_), len(svd))), svd
+        # R's signs are whatever its LAPACK happens to give.
+        self.scaling_[self.kept_] = np.where(positions[-1] < positions[0], -scaling, scaling)
+        self._slopes = against_first(scaling @ positions.T)
+        self._at_centre = against_first(np.log(self.prior_) - (positions**2).sum(axis=1) / 2)
+        self.coef_ = np.zeros(self._slopes.shape[1:] + self.kept_.shape)
+        self.coef_[..., self.kept_] = self._slopes.T
+        self.intercept_ = self._at_centre - self._centre @ self._slopes
 
-class BaseQDA(Classifier):
-    """`MASS::qda`. `prior` defaults to the class shares.
+    def _log_odds(self, X: Floats) -> Floats:
+        return (X - self._centre) @ self._slopes + self._at_centre
 
-    Fitted: `prior_`, `means_`, and in `roots_` an upper triangular root of each class's covariance.
+    def transform(self, X: ArrayLike) -> Floats:
+        """Each row's place on the discriminants: R's `predict(model, X)$x`."""
+        return (self._new_inputs(X) - self._centre) @ self.scaling_[self.kept_]
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """R's names for the discriminants: LD1, LD2 and so on."""
+        return np.array([f"LD{k + 1}" for k in range(len(self.svd_))], dtype=object)
+
+
+class BaseQDA(LogOddsClassifier):
+    """Quadratic discriminant analysis for any number of classes, as from `MASS::qda`.
+
+    Parameters
+    ----------
+    prior : sequence of float, optional
+        A probability for each of `classes_`. The default is their shares of the training rows.
+
+    Attributes
+    ----------
+    prior_, means_
+        Each class's prior and mean.
+    roots_ : array of shape (classes, columns, columns)
+        An upper triangular root of each class's covariance.
+
+    Examples
+    --------
+    >>> from osa_bridge.native import QDA
+    >>> QDA().fit([[-1], [0], [1], [-9], [0], [9]], [0, 0, 0, 1, 1, 1]).predict([[0], [5]])
+    array([0, 1])
     """
+
+    _multi_class = True
 
     def __init__(self, prior: Sequence[float] | None = None) -> None:
         self.prior = prior
@@ -71,10 +145,18 @@ class BaseQDA(Classifier):
         if smallest <= columns:
             raise NotEstimableError(
                 f"QDA needs more rows in each class than there are columns ({columns}), and the "
-                f"smaller class has {smallest}. Use fewer columns, or LDA."
+                f"smallest class has {smallest}. Use fewer columns, or LDA."
             )
         self.means_ = _class_means(X, y)
-        self.roots_ = np.array([self._covariance_root(X[y == label]) for label in (0, 1)])
+        self.roots_ = np.array([self._covariance_root(X[y == k]) for k in range(len(self.means_))])
+
+    def _log_odds(self, X: Floats) -> Floats:
+        scores = np.empty((len(X), len(self.prior_)))
+        for label, (mean, root) in enumerate(zip(self.means_, self.roots_, strict=True)):
+            whitened = solve_triangular(root, (X - mean).T, trans="T", check_finite=False)
+            log_volume = np.log(np.abs(root.diagonal())).sum()
+            scores[:, label] = -log_volume - 0.5 * np.einsum("ij,ij->j", whitened, whitened)
+        return against_first(scores + np.log(self.prior_))
 
     def _covariance_root(self, rows: Floats) -> Floats:
         # Shifting by a row first leaves a constant column exactly 0, whatever its mean rounds to.

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.special import entr
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Classifier, Floats, Integers
-from osa_bridge.estimators.separation import varying_columns, why_undefined
+from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier
+from osa_bridge.estimators.separation import separated, varying_columns, why_undefined
 from osa_bridge.parameters import require_counts, require_nonnegative
 
 
@@ -26,7 +26,7 @@ def diverged(logits: Floats, y: Integers) -> bool:
     return not np.logaddexp(0, logits * (1 - 2 * y)).mean() <= 1.001 * null_loss
 
 
-class _ElasticNet(Classifier):
+class _ElasticNet(LogOddsClassifier):
     alpha: float
     standardize: bool
     thresh: float
@@ -41,6 +41,9 @@ class _ElasticNet(Classifier):
                 "the penalty's strength is lambda."
             )
         require_usable_rows(X, y)
+
+    def _log_odds(self, X: Floats) -> Floats:
+        return X @ self.coef_ + self.intercept_
 
 
 class BaseGlmnet(_ElasticNet):
@@ -71,6 +74,7 @@ class BaseGlmnet(_ElasticNet):
         super()._learn_inputs(X, y)
         # glmnet itself gives no warning, and returns wherever its solver happened to stop.
         self.undefined_ = why_undefined(X, y) if self.lambda_ == 0 else None
+        self.finite_ = not (self.undefined_ and separated(X, y))
         if self.undefined_:
             self.notes_.append(
                 f"The unpenalised estimate is not defined: {self.undefined_}. Its probabilities "

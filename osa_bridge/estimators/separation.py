@@ -5,6 +5,7 @@ from scipy.optimize import nnls
 
 from osa_bridge.estimators.base import Floats, Integers
 
+SEPARATION = "the columns predict the outcome perfectly for some or all rows (separation)"
 _SMALLEST_EIGENVALUE_SHARE = 1e-13
 _TRIAL_ROWS_PER_COLUMN = 8
 
@@ -16,20 +17,58 @@ def varying_columns(X: Floats) -> Integers:
 
 def why_undefined(X: Floats, y: Integers) -> str | None:
     """Why no single set of coefficients maximises the likelihood, or None if one does."""
-    centred = X[:, varying_columns(X)]
-    rows, columns = centred.shape
-    if columns >= rows:
-        return f"{rows} rows cannot determine {columns + 1} coefficients"
-    centred -= centred.mean(axis=0)
-    design = np.column_stack([np.ones(rows), centred])
-    design /= np.linalg.norm(design, axis=0)
-    eigenvalues, axes = np.linalg.eigh(design.T @ design)
-    if eigenvalues[0] < _SMALLEST_EIGENVALUE_SHARE * eigenvalues[-1]:
+    coefficients = len(varying_columns(X)) + 1
+    if coefficients > len(X):
+        return f"{len(X)} rows cannot determine {coefficients} coefficients"
+    basis = _span_with_intercept(X)
+    if basis.shape[1] < coefficients:
         return "some columns are linear combinations of others"
-    orthonormal = design @ (axes / np.sqrt(eigenvalues))
-    if _separable(orthonormal * (2.0 * y - 1)[:, None]):
-        return "the columns predict the outcome perfectly for some or all rows (separation)"
-    return None
+    return SEPARATION if _separable(_class_margins(basis, y)) else None
+
+
+def separated(X: Floats, y: Integers, *, ordered: bool = False) -> bool:
+    """Whether the likelihood rises for ever in some direction, so that no estimate is finite.
+
+    The model is multinomial, or proportional odds if `ordered`. Every class must have rows.
+    """
+    basis = _span_with_intercept(X)
+    if basis.shape[1] == len(X):
+        return True
+    return _separable(_cut_margins(basis, y) if ordered else _class_margins(basis, y))
+
+
+def _span_with_intercept(X: Floats) -> Floats:
+    centred = X[:, varying_columns(X)]
+    centred -= centred.mean(axis=0)
+    design = np.column_stack([np.ones(len(X)), centred])
+    return _orthonormal(design / np.linalg.norm(design, axis=0))
+
+
+def _orthonormal(matrix: Floats) -> Floats:
+    if matrix.shape[1] > len(matrix):
+        matrix = np.linalg.qr(matrix.T, mode="r").T
+    eigenvalues, axes = np.linalg.eigh(matrix.T @ matrix)
+    kept = eigenvalues >= _SMALLEST_EIGENVALUE_SHARE * eigenvalues[-1]
+    return matrix @ (axes[:, kept] / np.sqrt(eigenvalues[kept]))
+
+
+def _class_margins(basis: Floats, y: Integers) -> Floats:
+    """How the parameters raise each row's own class above each other class."""
+    if y.max() == 1:
+        return basis * (2.0 * y - 1)[:, None]
+    indicators = np.eye(y.max() + 1)
+    rows, others = np.nonzero(1 - indicators[y])
+    signs = (indicators[y[rows]] - indicators[others])[:, 1:]
+    return _orthonormal((signs[:, :, None] * basis[rows, None]).reshape(len(rows), -1))
+
+
+def _cut_margins(basis: Floats, y: Integers) -> Floats:
+    """How the parameters move each row away from the cut above its class, and the cut below."""
+    cuts = np.eye(y.max()) / np.sqrt(len(y))
+    under, over = y < y.max(), y > 0
+    return _orthonormal(
+        np.block([[-basis[under], cuts[y[under]]], [basis[over], -cuts[y[over] - 1]]])
+    )
 
 
 def _separable(signed: Floats) -> bool:

@@ -1,12 +1,15 @@
 from .bayes import SHNB as SHNB
 from .bayes import TAN as TAN
+from .bayes import NaiveBayes as NaiveBayes
 from .decomposition import svd as svd
 from .discriminant import LDA as LDA
 from .discriminant import QDA as QDA
 from .forest.estimators import RandomForest as RandomForest
 from .forest.missforest import MissForest as MissForest
+from .glm import Glm as Glm
 from .glmnet.estimators import Glmnet as Glmnet
 from .glmnet.estimators import GlmnetCV as GlmnetCV
 from .mice.estimator import Mice as Mice
 from .nnet.estimators import Nnet as Nnet
+from .polr import Polr as Polr
 from .random.generator import Stream as Stream

@@ -1,13 +1,11 @@
-"""TAN and SHNB: a Chow-Liu tree over the predictors, with the class as a parent of each."""
-
-from typing import Any
+"""Naive Bayes, and TAN and SHNB, which add a Chow-Liu tree over the predictors."""
 
 import numpy as np
 from numba import njit
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.estimators.bayes.classifiers import BaseSHNB, BaseTAN
+from osa_bridge.estimators.base import Integers
+from osa_bridge.estimators.bayes.classifiers import BaseNaiveBayes, BaseSHNB, BaseTAN
 from osa_bridge.estimators.bayes.information import all_pairs
 from osa_bridge.estimators.bayes.latent import WEAKEST_LINK
 from osa_bridge.estimators.bayes.levels import encode, numbers_or_objects, observed_levels, sizes_of
@@ -17,23 +15,26 @@ from osa_bridge.native.forest.quicksort import quick_order
 _LINKS_PER_COLUMN = (0.125, 0.5, 1.5, 4)
 
 
+class NaiveBayes(BaseNaiveBayes):
+    __doc__ = BaseNaiveBayes.__doc__
+
+    def _learn_network(self, codes: Integers, sizes: Integers, y: Integers) -> Network:
+        tree = Tree(np.full(len(sizes), ROOT), sizes, len(self.classes_))
+        return _fitted(tree, codes, y, self.iss if self.method == "bayes" else 0.0)
+
+
 class TAN(BaseTAN):
-    """bnlearn's tree-augmented naive Bayes: the same tree, ties included, and the same tables."""
+    __doc__ = BaseTAN.__doc__
 
     def _learn_network(self, codes: Integers, sizes: Integers, y: Integers) -> Network:
         first, second, shared = all_pairs(codes, sizes, y)
         strongest_first = quick_order(shared)[::-1]
         parents = _spanning_tree(first[strongest_first], second[strongest_first], len(sizes))
-        tree = Tree(parents, sizes)
-        prior = (np.bincount(y).astype(np.float64) + self.iss / 2) / (len(y) + self.iss)
-        return Network(tree, prior, _tables(tree, codes, y, self.iss))
-
-    def _probability(self, X: NDArray[Any]) -> Floats:
-        return self.network_.posterior(X)
+        return _fitted(Tree(parents, sizes, len(self.classes_)), codes, y, self.iss)
 
 
 class SHNB(BaseSHNB, TAN):
-    """Semi-hierarchical naive Bayes: `TAN` on latent variables. See `BaseSHNB` for the groups."""
+    __doc__ = BaseSHNB.__doc__
 
 
 def threshold_grid(X: ArrayLike, y: ArrayLike) -> list[float]:
@@ -73,12 +74,13 @@ def _spanning_tree(first: Integers, second: Integers, variables: int) -> Integer
     return parents
 
 
-def _tables(tree: Tree, codes: Integers, y: Integers, iss: float) -> Floats:
+def _fitted(tree: Tree, codes: Integers, y: Integers, iss: float) -> Network:
     """Each table spreads `iss` imaginary rows evenly over its cells."""
-    table_sizes = 2 * tree.cells_per_class
+    table_sizes = tree.classes * tree.cells_per_class
     cells = tree.cells(codes) + y[:, None] * tree.cells_per_class
     counts = np.bincount(cells.ravel("K"), minlength=table_sizes.sum())
     weights = counts + np.repeat(iss / table_sizes, table_sizes)
-    row_sizes = np.repeat(tree.sizes, 2 * tree.parent_sizes)
+    row_sizes = np.repeat(tree.sizes, tree.classes * tree.parent_sizes)
     totals = np.add.reduceat(weights, np.cumsum(row_sizes) - row_sizes)
-    return weights / np.repeat(totals, row_sizes)
+    prior = (np.bincount(y).astype(np.float64) + iss / tree.classes) / (len(y) + iss)
+    return Network(tree, prior, weights / np.repeat(totals, row_sizes))

@@ -1,8 +1,6 @@
 """Twins of MASS's `lda` and `qda`."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import expit
 
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
@@ -28,12 +26,12 @@ def principal_axes(matrix: Floats, tol: float) -> tuple[Floats, Floats]:
 
 
 class LDA(BaseLDA):
-    """Linear discriminant analysis with MASS's probabilities, also when p exceeds n."""
+    __doc__ = BaseLDA.__doc__
 
     def _fit(self, X: Floats, y: Integers) -> None:
         residuals = X - self.means_[y]
         # MASS divides the pooled scatter by n - classes; scikit-learn divides by n.
-        residuals /= self.spread_ * np.sqrt(len(X) - 2)
+        residuals /= self.spread_ * np.sqrt(len(X) - len(self.prior_))
         values, axes = principal_axes(residuals, self.tol)
         if not values.size:
             raise NotEstimableError(f"No direction has a spread above tol = {self.tol}. Lower it.")
@@ -42,25 +40,19 @@ class LDA(BaseLDA):
                 f"The {X.shape[1]} columns are collinear; LDA uses the {values.size} directions "
                 "in which they vary within the classes."
             )
-        difference = (self.means_[1] - self.means_[0]) / self.spread_
-        self._slopes = axes @ (difference @ axes / values**2) / self.spread_
-
-    def _probability(self, X: Floats) -> Floats:
-        prior_log_odds = np.log(self.prior_[1] / self.prior_[0])
-        return expit((X - self.means_.mean(axis=0)) @ self._slopes + prior_log_odds)
+        whitener = axes / values / self.spread_[:, None]
+        sizes = np.sqrt(len(X) * self.prior_ / (len(self.prior_) - 1))
+        between = sizes[:, None] * (self.means_ - self._centre) @ whitener
+        _, ratios, directions = np.linalg.svd(between, full_matrices=False)
+        # The class means span one direction fewer than their number; the last is rounding.
+        used = np.flatnonzero(ratios > self.tol * ratios[0])[: len(self.prior_) - 1]
+        if not used.size:
+            raise NotEstimableError("The classes have the same mean in every usable direction.")
+        self._keep_discriminants(whitener @ directions[used].T, ratios[used])
 
 
 class QDA(BaseQDA):
-    """Quadratic discriminant analysis with MASS's probabilities."""
+    __doc__ = BaseQDA.__doc__
 
     def _fit(self, X: Floats, y: Integers) -> None:
         """Checking that each covariance can be inverted has already factored it."""
-
-    def _probability(self, X: Floats) -> Floats:
-        return expit(self._log_density(X, 1) - self._log_density(X, 0))
-
-    def _log_density(self, X: Floats, label: int) -> Floats:
-        root = self.roots_[label]
-        whitened = solve_triangular(root, (X - self.means_[label]).T, trans="T", check_finite=False)
-        log_volume = np.log(np.abs(root.diagonal())).sum()
-        return np.log(self.prior_[label]) - log_volume - 0.5 * (whitened**2).sum(axis=0)

@@ -2,10 +2,12 @@ from . import session as session
 from .arrays import RArray as RArray
 from .bayes import SHNB as SHNB
 from .bayes import TAN as TAN
+from .bayes import NaiveBayes as NaiveBayes
 from .decomposition import svd as svd
 from .discriminant import LDA as LDA
 from .discriminant import QDA as QDA
 from .forest import RandomForest as RandomForest
+from .glm import Glm as Glm
 from .glmnet import Glmnet as Glmnet
 from .glmnet import GlmnetCV as GlmnetCV
 from .installation import RError as RError
@@ -13,6 +15,7 @@ from .installation import versions as versions
 from .installation import why_unavailable as why_unavailable
 from .mice import Mice as Mice
 from .nnet import Nnet as Nnet
+from .polr import Polr as Polr
 from .script import Script as Script
 from .values import NA as NA
 from .values import is_na as is_na

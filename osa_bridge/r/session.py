@@ -29,6 +29,7 @@ from osa_bridge.resources import R_SCRIPTS
 
 _SCRIPTS = (
     "bridge",
+    "stats",
     "reference",
     "MASS",
     "glmnet",

@@ -137,3 +137,17 @@ def test_text_levels_are_in_the_order_of_r_in_an_english_locale():
     levels = ["<1", ">2", "1-2", "10", "2", "a b", "a_b", "ab", "Ab", "école", "no", "No", "Yes"]
     X = pd.DataFrame({"answer": sorted(levels)})
     assert Centroid().fit(X, np.arange(13) % 2).factors_[0].levels.tolist() == levels
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", ["LDA", "Glm", "Glmnet", "GlmnetCV"])
+def test_coefficients_on_the_input_s_scale_give_unsaturated_log_odds(engine, name):
+    X, y, new = sample(90, 4, constant=True)
+    X, new = 100 + 7 * X, 100 + 7 * new
+    model = getattr(engine, name)()
+    model.set_params(**{"s": "lambda.min", "random_state": 1} if name == "GlmnetCV" else {})
+    linear = new @ model.fit(X, y).coef_ + model.intercept_
+    assert_allclose(expit(linear), model.predict_proba(new)[:, 1])
+    far = model.decision_function(1000 * new)
+    assert_allclose(far, 1000 * new @ model.coef_ + model.intercept_)
+    assert np.abs(far).max() > 1000

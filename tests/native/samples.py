@@ -1,4 +1,4 @@
-"""Synthetic two-class data for testing the twins of MASS, glmnet and nnet."""
+"""Synthetic data for testing the twins of MASS, glmnet and nnet."""
 
 import numpy as np
 from hypothesis import strategies as st
@@ -31,6 +31,28 @@ def samples(rows=(20, 120), columns=(2, 60)):
         st.booleans(),
         st.booleans(),
     )
+
+
+def graded(rows, columns, seed=0, classes=3, ties=False):
+    """Training rows, their ordered classes, of which each has a fair share, and 20 new rows."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows + 20, columns)) + 0.4 * rng.normal(size=(rows + 20, 1))
+    X = X.round() if ties else X
+    latent = X[:rows] @ rng.normal(size=columns) / np.sqrt(columns) + rng.logistic(size=rows)
+    shares = np.cumsum(rng.uniform(1, 2, classes))
+    y = np.searchsorted(np.quantile(latent, shares[:-1] / shares[-1]), latent)
+    return X[:rows], y, X[rows:]
+
+
+def graded_samples(rows=(60, 150), columns=(1, 8), classes=(3, 5)):
+    sizes = st.integers(*rows), st.integers(*columns)
+    return st.builds(graded, *sizes, st.integers(0, 2**31), st.integers(*classes), st.booleans())
+
+
+def some_weights(rows, weighted=True):
+    """Uneven weights with a few zeros, or None."""
+    weights = np.random.default_rng(rows).uniform(0.2, 3, rows)
+    return np.where(np.arange(rows) % 17 == 16, 0, weights) if weighted else None
 
 
 def fit_or_none(model, X, y):

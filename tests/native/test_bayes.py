@@ -12,13 +12,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.bayes.cliques import disjoint_cliques
-from osa_bridge.native import SHNB, TAN
+from osa_bridge.native import SHNB, TAN, NaiveBayes
 from osa_bridge.native.bayes import threshold_grid
 
 EXCEPTIONS = {"check_estimators_nan_inf": "A blank in a new row is summed over, not refused."}
 
 
-@parametrize_with_checks([TAN(), SHNB()], expected_failed_checks=lambda _: EXCEPTIONS)
+@parametrize_with_checks([TAN(), SHNB(), NaiveBayes()], expected_failed_checks=lambda _: EXCEPTIONS)
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 

@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
-from tests.native.samples import fit_or_none, gap, pima_errors, sample, samples
+from tests.native.samples import fit_or_none, gap, graded_samples, pima_errors, sample, samples
 
 priors = st.sampled_from([None, (0.5, 0.5), (0.9, 0.1)])
 
@@ -80,7 +80,7 @@ def test_lda_refuses_classes_with_the_same_means():
 
 def test_qda_names_why_it_cannot_be_fitted():
     X, y, _ = sample(40, 20)
-    with pytest.raises(NotEstimableError, match=r"columns \(20\).* smaller class has 20"):
+    with pytest.raises(NotEstimableError, match=r"columns \(20\).* smallest class has 20"):
         native.QDA().fit(X, y)
     frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1]})
     with pytest.raises(NotEstimableError, match='"c" is constant'):
@@ -94,3 +94,34 @@ def test_qda_names_why_it_cannot_be_fitted():
 def test_bad_priors_are_refused(model, prior):
     with pytest.raises(InputError, match="prior"):
         model(prior).fit(*sample(40, 2)[:2])
+
+
+@pytest.mark.r
+@given(graded_samples(columns=(1, 100)), st.booleans())
+def test_lda_matches_mass_on_several_classes(data, even):
+    X, y, new = data
+    prior = np.full(y.max() + 1, 1 / (y.max() + 1)) if even else None
+    ours, theirs = (engine.LDA(prior).fit(X, y) for engine in (native, r))
+    assert gap(ours, theirs, new) < 1e-8
+    np.testing.assert_allclose(ours.svd_, theirs.svd_, rtol=1e-8)
+    np.testing.assert_allclose(ours.scaling_, theirs.scaling_, rtol=1e-8, atol=1e-8)
+    placed = r.session.evaluate("predict(m, new)$x", m=theirs.model_, new=new)
+    np.testing.assert_allclose(np.abs(ours.transform(new)), np.abs(placed), atol=1e-8)
+
+
+@pytest.mark.r
+@given(graded_samples(rows=(100, 150), columns=(2, 6)))
+def test_qda_matches_mass_on_several_classes(data):
+    X, y, new = data
+    ours, theirs = (engine.QDA().fit(X, y) for engine in (native, r))
+    assert gap(ours, theirs, new) < 1e-8
+    np.testing.assert_allclose(ours.decision_function(new), theirs.decision_function(new))
+
+
+@pytest.mark.r
+def test_lda_on_forensic_glass_is_that_of_mass():
+    glass = r.session.evaluate("MASS::fgl")
+    model = native.LDA().fit(glass.drop(columns="type"), glass.type)
+    expected = r.session.evaluate("predict(MASS::lda(type ~ ., MASS::fgl), MASS::fgl)$posterior")
+    assert model.classes_.tolist() == ["WinF", "WinNF", "Veh", "Con", "Tabl", "Head"]
+    np.testing.assert_allclose(model.predict_proba(glass.drop(columns="type")), expected, atol=1e-8)

@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 from osa_bridge import native, r
+from osa_bridge.errors import NotEstimableError
 from osa_bridge.r.session import call, evaluate
 
 pytestmark = pytest.mark.r
@@ -20,6 +22,7 @@ def cohorts(draw):
     X = X[:, generator.integers(0, p, p)] if draw(st.booleans()) else X
     y = (generator.random(n) < draw(st.sampled_from([0.1, 0.5]))).astype(int)
     X[:2, -1] = y[:2] = 0, 1
+    y[2:] += generator.integers(0, draw(st.integers(1, 3)), n - 2)
     X[-1, generator.integers(p)] = np.nan
     levels = [range(7)] * p if draw(st.booleans()) else None
     return X[:n], y, X[n:], {"levels": levels, "iss": draw(st.sampled_from([0.1, 1, 10]))}
@@ -33,6 +36,22 @@ def test_the_twin_has_r_s_tree_and_posteriors(name, options, cohort):
     assert ours.edges_ == theirs.edges_
     assert_allclose(ours.network_.tables, theirs.network_.tables, rtol=1e-12)
     assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), rtol=0, atol=1e-8)
+
+
+@given(cohorts())
+def test_naive_bayes_has_r_s_tables_and_posteriors(cohort):
+    X, y, new, parameters = cohort
+    ours, theirs = (engine.NaiveBayes(**parameters).fit(X, y) for engine in (native, r))
+    assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-10)
+    assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("engine", [native, r])
+def test_maximum_likelihood_rules_classes_out_and_refuses_an_impossible_row(engine):
+    model = engine.NaiveBayes(method="mle").fit([[0, 0], [0, 1], [1, 2], [1, 1]], [0, 0, 1, 1])
+    assert_allclose(model.predict_proba([[0, 1], [np.nan, 1]]), [[1, 0], [0.5, 0.5]])
+    with pytest.raises(NotEstimableError, match="Row 2 has probability 0 in every class"):
+        model.predict([[0, 0], [0, 2]])
 
 
 def test_a_wide_cohort_full_of_ties_gets_the_same_tree():
@@ -79,6 +98,6 @@ def test_grain_agrees_with_bnlearn_s_predictor(groups):
     assert_allclose(model.predict_proba(new)[:, 1], exact, rtol=0, atol=1e-10)
 
     new[0], new[1, 5:9] = np.nan, 99
-    summed = model.network_.posterior(model._model_inputs(new))
+    summed = expit(model.decision_function(new))
     assert_allclose(model.predict_proba(new)[:, 1], summed, rtol=0, atol=1e-10)
     assert not any("bnlearn's tables" in note for note in model.notes_)

@@ -1,4 +1,4 @@
-"""Tree-augmented and semi-hierarchical naive Bayes, as learnt by bnlearn."""
+"""Plain, tree-augmented and semi-hierarchical naive Bayes, as learnt by bnlearn."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Classifier, Integers
+from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier
 from osa_bridge.estimators.bayes.information import information
 from osa_bridge.estimators.bayes.latent import Group, Latent, check_groups, find_groups
 from osa_bridge.estimators.bayes.levels import (
@@ -25,23 +25,15 @@ from osa_bridge.estimators.bayes.levels import (
     sizes_of,
 )
 from osa_bridge.estimators.bayes.network import Network
-from osa_bridge.estimators.factors import Factors
+from osa_bridge.estimators.factors import MOST_LEVELS, Factors
 
-_MOST_LEVELS = 1000
 _UNANSWERED = "In new rows, blanks and values outside the levels counted as unanswered."
 
 
-class BaseTAN(Classifier):
-    """`bnlearn::tree.bayes`, rooted at the first column, with `bn.fit(method = "bayes", iss)`.
+class NetworkClassifier(LogOddsClassifier):
+    """A Bayesian network in which every column is categorical and has the class as a parent."""
 
-    Every column is categorical. `levels` lists the values that each can take; by default, those of
-    a categorical dtype, or else those in the training rows. In a new row, a blank or any other
-    value counts as unanswered, and the posterior sums over what it could have been.
-
-    Fitted: `levels_`, `network_`, and `edges_`, the tree as (parent, child, conditional mutual
-    information in nats).
-    """
-
+    _multi_class = True
     levels_: Levels
     kept_: NDArray[np.bool_]
     _names: NDArray[np.str_]
@@ -85,7 +77,7 @@ class BaseTAN(Classifier):
 
         names, sizes = self._learn_variables(codes, y)
         for name, size in zip(names, sizes, strict=True):
-            if size > _MOST_LEVELS:
+            if size > MOST_LEVELS:
                 raise InputError(f'"{name}" has {size} levels. Cut it into a few categories.')
         # bnlearn stops at a factor with one level, which says nothing about the class anyway.
         self.kept_ = np.array(sizes) > 1
@@ -108,13 +100,9 @@ class BaseTAN(Classifier):
             raise InputError(f"`levels` needs a list of values for each of {X.shape[1]} columns.")
         return [as_levels(values) for values in self.levels]
 
-    def _column_names(self) -> list[str]:
-        numbered = (f"x{index}" for index in range(self.n_features_in_))
-        return list(getattr(self, "feature_names_in_", numbered))
-
     def _learn_variables(self, codes: Integers, y: Integers) -> tuple[list[str], list[int]]:
         """The name and the number of levels of each variable of the network."""
-        return self._column_names(), sizes_of(self.levels_).tolist()
+        return self.terms_, sizes_of(self.levels_).tolist()
 
     def _variables(self, codes: Integers) -> Integers:
         return codes
@@ -127,13 +115,10 @@ class BaseTAN(Classifier):
         return variables if self.kept_.all() else variables[:, self.kept_]
 
     def _fit(self, X: NDArray[Any], y: Integers) -> None:
-        names, sizes = self._names[self.kept_], self._sizes[self.kept_]
-        self.network_ = self._learn_network(X, sizes, y)
-        parents, children = self.network_.tree.parents[1:], np.arange(1, len(sizes))
-        shared = information(X, sizes, y, parents, children)
-        self.edges_: list[tuple[str, str, float]] = list(
-            zip(names[parents].tolist(), names[children].tolist(), shared.tolist(), strict=True)
-        )
+        self.network_ = self._learn_network(X, self._sizes[self.kept_], y)
+
+    def _log_odds(self, X: NDArray[Any]) -> Floats:
+        return self.network_.log_odds(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -141,18 +126,112 @@ class BaseTAN(Classifier):
         return tags
 
 
+class BaseNaiveBayes(NetworkClassifier):
+    """Naive Bayes on categorical columns, as from `bnlearn::naive.bayes` and `bn.fit`.
+
+    Parameters
+    ----------
+    iss, levels
+        As for `TAN`.
+    method : "bayes" or "mle"
+        "mle", bnlearn's default, takes plain shares and so has no use for `iss`. One answer that
+        a class never gave in training then rules that class out.
+
+    Attributes
+    ----------
+    levels_, network_
+        As for `TAN`.
+
+    Examples
+    --------
+    >>> from osa_bridge.native import NaiveBayes
+    >>> model = NaiveBayes(method="mle").fit([["yes"], ["yes"], ["yes"], ["no"]], [1, 1, 0, 0])
+    >>> model.predict_proba([["yes"]]).round(3).tolist()
+    [[0.333, 0.667]]
+    """
+
+    def __init__(
+        self,
+        iss: float = 1.0,
+        levels: Sequence[Collection[Any]] | None = None,
+        method: str = "bayes",
+    ) -> None:
+        super().__init__(iss, levels)
+        self.method = method
+
+    def _learn_inputs(self, X: NDArray[Any], y: Integers) -> None:
+        if self.method not in ("bayes", "mle"):
+            raise InputError(f'method is {self.method!r}. Give "bayes" or "mle".')
+        if self.method == "mle" and self.iss != 1:
+            raise InputError('iss has no effect with method="mle". Leave it out, or use "bayes".')
+        super()._learn_inputs(X, y)
+
+
+class BaseTAN(NetworkClassifier):
+    """Tree-augmented naive Bayes, as from `bnlearn::tree.bayes` and `bn.fit(method = "bayes")`.
+
+    Every column is categorical, and the tree is rooted at the first. In a new row, a blank or a
+    value outside the levels counts as unanswered: the posterior sums over what it could have been.
+
+    Parameters
+    ----------
+    iss : float
+        The imaginary sample size, which is spread evenly over the cells of each table.
+    levels : sequence of collections, optional
+        The values that each column can take. By default, those of a Categorical, or else those
+        in the training rows.
+
+    Attributes
+    ----------
+    levels_, network_
+        Each column's levels, and the fitted tables.
+    edges_ : list of (parent, child, nats)
+        The tree, with each edge's mutual information given the class.
+
+    Examples
+    --------
+    >>> from osa_bridge.native import TAN
+    >>> TAN().fit([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]).predict([[1, 1], [1, 0]])
+    array([0, 1])
+    """
+
+    def _fit(self, X: NDArray[Any], y: Integers) -> None:
+        super()._fit(X, y)
+        names, tree = self._names[self.kept_], self.network_.tree
+        parents, children = tree.parents[1:], np.arange(1, len(names))
+        shared = information(X, tree.sizes, y, parents, children)
+        self.edges_: list[tuple[str, str, float]] = list(
+            zip(names[parents].tolist(), names[children].tolist(), shared.tolist(), strict=True)
+        )
+
+
 class BaseSHNB(BaseTAN):
     """TAN, after each group of dependent columns has been replaced by one latent variable.
 
-    A group is `{"modal": [column indices], "crossed": [column indices]}`, with an optional "name".
-    Its value is the most frequent answer in the modal columns, crossed with normal (the lowest
-    level; for text, the first) or abnormal in each crossed column.
+    Parameters
+    ----------
+    groups : sequence of dict, optional
+        Each is `{"modal": [column indices], "crossed": [column indices]}`, with an optional
+        "name". Its value is the most frequent answer in the modal columns, crossed with normal
+        (the lowest level; for text, the first) or abnormal in each crossed column.
+    threshold : float, optional
+        Without `groups`, they are disjoint cliques of the columns whose conditional mutual
+        information exceeds this many nats: a pair is crossed, and a larger clique gives its modal
+        answer. The default asks 0.1 nats, and more than chance explains at a family-wise 5%.
+    iss, levels
+        As for `TAN`.
 
-    Without `groups`, they are disjoint cliques of the columns whose conditional mutual information
-    exceeds `threshold` nats: a pair is crossed, and a larger clique gives its modal answer. The
-    default asks of each pair 0.1 nats, and more than chance explains at a family-wise 5%.
+    Attributes
+    ----------
+    groups_, levels_, network_, edges_
+        The groups used, and `TAN`'s attributes.
 
-    Fitted, besides TAN's attributes: `groups_`.
+    Examples
+    --------
+    >>> from osa_bridge.native import SHNB
+    >>> model = SHNB(groups=[{"crossed": [0, 1]}])
+    >>> model.fit([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]).predict([[1, 1], [1, 0]])
+    array([0, 1])
     """
 
     def __init__(

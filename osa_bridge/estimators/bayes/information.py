@@ -6,6 +6,7 @@ platform's extended precision.
 """
 
 import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def all_pairs(codes: Integers, sizes: Integers, y: Integers) -> tuple[Integers, 
     # As a difference of entropies, it takes no logarithm per cell.
     counts = np.arange(len(y) + 1.0)
     n_log_n = xlogy(counts, counts)
-    joint = _joint_sums(classes[0], n_log_n) + _joint_sums(classes[1], n_log_n)
+    joint = reduce(np.add, (_joint_sums(sets, n_log_n) for sets in classes))
     alone, whole = joint.diagonal(), n_log_n[np.bincount(y)].sum()
     shared = (joint[first, second] - alone[first] - alone[second] + whole) / len(y)
 
@@ -57,12 +58,12 @@ def all_pairs(codes: Integers, sizes: Integers, y: Integers) -> tuple[Integers, 
 
 def _by_class(codes: Integers, sizes: Integers, y: Integers) -> list[_RowSets]:
     starts, codes = np.concatenate([[0], np.cumsum(sizes)]), np.asfortranarray(codes)
-    return [_row_sets(codes.T, np.flatnonzero(y == label), starts) for label in (0, 1)]
+    return [_row_sets(codes.T, np.flatnonzero(y == label), starts) for label in range(y.max() + 1)]
 
 
 def _cell_by_cell(classes: list[_RowSets], first: Integers, second: Integers) -> Floats:
     rows = sum(sets.rows for sets in classes)
-    most_cells = min(rows, 2 * int(np.diff(classes[0].starts).max()) ** 2)
+    most_cells = min(rows, len(classes) * int(np.diff(classes[0].starts).max()) ** 2)
     block = max(1, _TERMS_AT_ONCE // most_cells)
     totals = np.empty(len(first))
     for at in range(0, len(first), block):

@@ -78,7 +78,7 @@ def find_groups(
     if threshold is None:
         # Under independence, 2n times the information is chi-squared.
         freedom, which = np.unique(
-            2 * (sizes[first] - 1) * (sizes[second] - 1), return_inverse=True
+            (y.max() + 1) * (sizes[first] - 1) * (sizes[second] - 1), return_inverse=True
         )
         by_chance = chdtri(freedom, 0.05 / max(len(shared), 1))[which] / (2 * len(y))
         passes = shared > np.fmax(by_chance, WEAKEST_LINK)

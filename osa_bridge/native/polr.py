@@ -1,0 +1,305 @@
+"""The twin of `polr`: the likelihood of ordered classes, minimised in the steps of R's `optim`.
+
+R stops about 1e-4 short of the optimum, so a faster-converging solver would not give its numbers.
+The parameters are the slopes, the first cut point, and the logarithms of the gaps to the others.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.special import logit
+
+from osa_bridge.errors import NotEstimableError
+from osa_bridge.estimators.base import Floats, Integers
+from osa_bridge.estimators.polr import HESSIAN_STEP, METHODS, RELTOL, BasePolr
+from osa_bridge.native.arithmetic import add_multiple, dot
+from osa_bridge.native.glm import fit_binomial
+from osa_bridge.native.kernels import fastmath_kernel, inlined, kernel
+
+_LOGISTIC, _PROBIT, _LOGLOG, _CLOGLOG = range(len(METHODS))
+_FARTHEST = 100.0
+_LOGITS_PER_PROBIT = 1.7
+_BACKTRACK = 0.2
+_SUFFICIENT_DECREASE = 1e-4
+# A parameter has not moved if adding this to it hides the change.
+_COARSE = 10.0
+
+
+class _Problem(NamedTuple):
+    columns: Floats
+    y: Integers
+    weights: Floats
+    link: int
+    cuts: Floats
+    """Room for the cut points, between minus and plus infinity."""
+    pulls: Floats
+    """Room for the loss's derivative by each row's linear predictor."""
+
+
+class OrdinalFit(NamedTuple):
+    coefficients: Floats
+    """NaN for an aliased column."""
+    cuts: Floats
+    deviance: float
+    converged: bool
+    restarted: bool
+    """Whether R's starting values failed. R stops there; this fit then began from slopes of 0."""
+    finite: bool | None
+    """True if the estimate is known to be finite."""
+
+
+class Polr(BasePolr):
+    __doc__ = BasePolr.__doc__
+
+    def _fit(self, X: Floats, y: Integers) -> None:
+        weights = self._row_weights(len(X))
+        fit = fit_ordinal(X, y, weights, self.method, self.maxit, self.reltol)
+        if fit.restarted:
+            self._note_restart()
+        self.covariance_ = _covariance(fit, X, y, weights, self.method)
+        self.coef_, self.zeta_ = fit.coefficients, fit.cuts
+        self.deviance_, self.converged_ = fit.deviance, fit.converged
+        self._review(X, y, finite=fit.finite, ordered=True)
+
+    def _probability(self, X: Floats) -> Floats:
+        return class_probabilities(X, self.coef_, self.zeta_, self.method)
+
+
+def fit_ordinal(
+    X: Floats,
+    y: Integers,
+    weights: Floats,
+    method: str = "logistic",
+    maxit: int = 100,
+    reltol: float = RELTOL,
+) -> OrdinalFit:
+    """`polr(y ~ X, weights)`, for classes coded from 0 of which the last has rows."""
+    classes = int(y.max()) + 1
+    # R starts from a binary fit at the middle cut, and spaces the other cuts evenly in probability.
+    middle = classes // 2
+    binary = fit_binomial(X, y >= middle, weights, probit=method != "logistic")
+    spacing = logit(np.arange(1, classes) / classes)
+    spacing /= 1 if method == "logistic" else _LOGITS_PER_PROBIT
+    slopes = binary.coefficients[1:]
+    cuts = spacing - spacing[middle - 1] - binary.coefficients[0]
+    for restarted in (False, True)[not binary.converged :]:
+        if restarted:
+            slopes, cuts = np.zeros(X.shape[1]), spacing
+        kept = ~np.isnan(slopes)
+        problem = _problem(X[:, kept], y, weights, method, len(cuts))
+        parameters = _parameters(slopes[kept], cuts)
+        loss, converged = _minimise(problem, parameters, int(maxit), float(reltol))
+        if math.isfinite(loss):
+            slopes[kept] = parameters[: kept.sum()]
+            _place_cuts(problem, parameters)
+            # Whatever separates ordered classes also separates them at the middle cut.
+            finite = binary.finite or None
+            return OrdinalFit(slopes, problem.cuts[1:-1], 2 * loss, converged, restarted, finite)
+    raise NotEstimableError("polr's likelihood is 0 at its starting values. Check the weights.")
+
+
+def class_probabilities(
+    X: Floats, coefficients: Floats, cuts: Floats, method: str = "logistic"
+) -> Floats:
+    """A column for each class. A coefficient of NaN counts as 0."""
+    shares = np.empty((len(X), len(cuts) + 1))
+    _fill_shares(X @ np.nan_to_num(coefficients), cuts, METHODS.index(method), shares)
+    return shares
+
+
+def _problem(X: Floats, y: Integers, weights: Floats, method: str, cuts: int) -> _Problem:
+    ends = np.concatenate([[-np.inf], np.zeros(cuts), [np.inf]])
+    columns = np.ascontiguousarray(X.T)
+    return _Problem(columns, y, weights, METHODS.index(method), ends, np.empty(len(X)))
+
+
+def _parameters(slopes: Floats, cuts: Floats) -> Floats:
+    return np.concatenate([slopes, cuts[:1], np.log(np.diff(cuts))])
+
+
+def _covariance(fit: OrdinalFit, X: Floats, y: Integers, weights: Floats, method: str) -> Floats:
+    """R's `vcov`: a generalised inverse of the differenced Hessian, carried over to the cuts."""
+    kept, cuts = ~np.isnan(fit.coefficients), len(fit.cuts)
+    problem = _problem(X[:, kept], y, weights, method, cuts)
+    covariance = np.full((len(kept) + cuts,) * 2, np.nan)
+    with np.errstate(divide="ignore"):
+        hessian = _hessian(problem, _parameters(fit.coefficients[kept], fit.cuts))
+    if np.isfinite(hessian).all():
+        jacobian = np.eye(len(hessian))
+        jacobian[-cuts:, -cuts:] = np.tri(cuts) * np.append(1, np.diff(fit.cuts))
+        places = np.flatnonzero(np.append(kept, np.ones(cuts)))
+        inverse = np.linalg.pinv(hessian, rcond=RELTOL, hermitian=True)
+        covariance[np.ix_(places, places)] = jacobian @ inverse @ jacobian.T
+    return covariance
+
+
+@inlined
+def _distribution(z: float, link: int) -> tuple[float, float]:
+    """The probability below z, and the density there."""
+    if link == _LOGISTIC:
+        odds = math.exp(-z)
+        below = 1 / (1 + odds)
+        return below, odds * below * below
+    if link == _PROBIT:
+        return 0.5 * math.erfc(-z / math.sqrt(2)), math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    hazard = math.exp(-z if link == _LOGLOG else z)
+    tail = math.exp(-hazard)
+    return tail if link == _LOGLOG else 1 - tail, hazard * tail
+
+
+@kernel
+def _fill_shares(predictor: Floats, cuts: Floats, link: int, shares: Floats) -> None:
+    for i in range(len(predictor)):
+        lower = 0.0
+        for k in range(len(cuts)):
+            upper = _distribution(cuts[k] - predictor[i], link)[0]
+            shares[i, k], lower = upper - lower, upper
+        shares[i, -1] = 1 - lower
+
+
+@kernel
+def _place_cuts(problem: _Problem, parameters: Floats) -> None:
+    cuts, own = problem.cuts, parameters[len(problem.columns) :]
+    cuts[1] = own[0]
+    for k in range(1, len(own)):
+        cuts[k + 1] = cuts[k] + math.exp(own[k])
+
+
+@fastmath_kernel
+def _predict(problem: _Problem, parameters: Floats, predictor: Floats) -> None:
+    for i in range(len(predictor)):
+        predictor[i] = 0.0
+    for j in range(len(problem.columns)):
+        add_multiple(predictor, parameters[j], problem.columns[j])
+
+
+@kernel
+def _loss(problem: _Problem, parameters: Floats, predictor: Floats, gradient: Floats) -> float:
+    """Minus the log likelihood. Fills in `problem.pulls`, and the cuts' part of `gradient`."""
+    _place_cuts(problem, parameters)
+    cuts, link, slopes = problem.cuts, problem.link, len(problem.columns)
+    by_cut = gradient[slopes:]
+    for k in range(len(by_cut)):
+        by_cut[k] = 0.0
+    loss = 0.0
+    for i, k in enumerate(problem.y):
+        upper, at_upper = _distribution(min(cuts[k + 1] - predictor[i], _FARTHEST), link)
+        lower, at_lower = _distribution(max(cuts[k] - predictor[i], -_FARTHEST), link)
+        if not upper > lower:
+            return math.inf
+        loss -= problem.weights[i] * math.log(upper - lower)
+        scale = problem.weights[i] / (upper - lower)
+        problem.pulls[i] = scale * (at_upper - at_lower)
+        if k < len(by_cut):
+            by_cut[k] -= scale * at_upper
+        if k > 0:
+            by_cut[k - 1] += scale * at_lower
+    # Widening a gap moves every cut above it.
+    for k in range(len(by_cut) - 1, 0, -1):
+        by_cut[k - 1] += by_cut[k]
+        by_cut[k] *= math.exp(parameters[slopes + k])
+    return loss
+
+
+@fastmath_kernel
+def _finish_gradient(problem: _Problem, gradient: Floats) -> None:
+    for j in range(len(problem.columns)):
+        gradient[j] = dot(problem.columns[j], problem.pulls)
+
+
+def _hessian(problem: _Problem, parameters: Floats) -> Floats:
+    slopes, rows = problem.columns.shape
+    hessian, pulls = np.zeros((len(parameters),) * 2), np.zeros((len(parameters), rows))
+    spare = np.empty(rows), np.empty(len(parameters))
+    _difference(problem, parameters, parameters[:slopes] @ problem.columns, *spare, hessian, pulls)
+    hessian[:, :slopes] = pulls @ problem.columns.T
+    return (hessian + hessian.T) / 2
+
+
+@kernel
+def _difference(
+    problem: _Problem,
+    parameters: Floats,
+    predictor: Floats,
+    moved: Floats,
+    gradient: Floats,
+    hessian: Floats,
+    pulls: Floats,
+) -> None:
+    """For each parameter, central differences of the rows' pulls and of the cuts' gradient."""
+    slopes = len(problem.columns)
+    for j, centre in enumerate(parameters):
+        for step in (HESSIAN_STEP, -HESSIAN_STEP):
+            parameters[j] = centre + step
+            for i in range(len(moved)):
+                moved[i] = predictor[i] + (step * problem.columns[j, i] if j < slopes else 0.0)
+            possible = math.isfinite(_loss(problem, parameters, moved, gradient))
+            factor = 0.5 / step if possible else math.nan
+            add_multiple(hessian[j, slopes:], factor, gradient[slopes:])
+            add_multiple(pulls[j], factor, problem.pulls)
+        parameters[j] = centre
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _minimise(problem: _Problem, point: Floats, maxit: int, reltol: float) -> tuple[float, bool]:
+    """Nash's variable-metric method, in place. Returns the loss, and whether it converged."""
+    size, predictor = len(point), np.empty(len(problem.y))
+    gradient, reached_gradient = np.empty(size), np.empty(size)
+    trial, direction, change = np.empty(size), np.empty(size), np.empty(size)
+    inverse = np.empty((size, size))
+    _predict(problem, point, predictor)
+    value = _loss(problem, point, predictor, gradient)
+    _finish_gradient(problem, gradient)
+    iteration, updates = 1, 0
+    while math.isfinite(value) and iteration < maxit:
+        for j in range(size):
+            if updates == 0:
+                for k in range(size):
+                    inverse[j, k] = j == k
+            direction[j] = -dot(inverse[j], gradient)
+        slope, step, reached = dot(direction, gradient), 1.0, value
+        while -math.inf < slope < 0:
+            moved = False
+            for j in range(size):
+                trial[j] = point[j] + step * direction[j]
+                moved |= _COARSE + trial[j] != _COARSE + point[j]
+            if not moved:
+                break
+            _predict(problem, trial, predictor)
+            loss = _loss(problem, trial, predictor, reached_gradient)
+            if loss <= value + _SUFFICIENT_DECREASE * step * slope:
+                reached = loss
+                for j in range(size):
+                    point[j] = trial[j]
+                break
+            step *= _BACKTRACK
+        progress, value = value - reached > reltol * (value + reltol), reached
+        if progress:
+            _finish_gradient(problem, reached_gradient)
+            for j in range(size):
+                direction[j] *= step
+                change[j], gradient[j] = reached_gradient[j] - gradient[j], reached_gradient[j]
+            iteration += 1
+            updates = updates + 1 if _update(inverse, direction, change, trial) else 0
+        elif updates == 0:
+            return value, True
+        if not progress or updates > 2 * size:
+            updates = 0
+    return value, False
+
+
+@fastmath_kernel
+def _update(inverse: Floats, step: Floats, change: Floats, turned: Floats) -> bool:
+    """The BFGS update of the inverse Hessian, unless the step showed no curvature."""
+    curvature = dot(step, change)
+    if not curvature > 0:
+        return False
+    for j in range(len(step)):
+        turned[j] = dot(inverse[j], change)
+    stretch = 1 + dot(turned, change) / curvature
+    for j in range(len(step)):
+        add_multiple(inverse[j], (stretch * step[j] - turned[j]) / curvature, step)
+        add_multiple(inverse[j], -step[j] / curvature, turned)
+    return True
