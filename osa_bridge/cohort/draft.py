@@ -40,6 +40,9 @@ _ABOUT_THE_FILE = {
     "drop",
     "sheet",
     "header_row",
+    "header_rows",
+    "summary_rows",
+    "events",
     "decimal",
     "encoding",
 }
@@ -103,6 +106,8 @@ def _groups(plan: Plan) -> Iterator[list[str]]:
     study = plan.study
     if study.subsets:
         yield ["[subsets]", *_lines(study.subsets)]
+    if study.branching:
+        yield ["[branching]", *_lines(study.branching)]
     for name, group in study.latent_groups.items():
         yield [f"[latent_groups.{_key(name)}]", *_lines(_given(group))]
     for name, derived in study.derived.items():

@@ -1,6 +1,5 @@
 """The study file: what a user says about their data. docs/study-file.md is its reference."""
 
-import codecs
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -35,8 +34,8 @@ def _answer(value: object) -> object:
 
 def _encoding(name: str) -> str:
     try:
-        codecs.lookup(name)
-    except LookupError:
+        "".encode(name)
+    except (LookupError, ValueError):
         raise ValueError(f'"{name}" is no encoding. Give one such as "cp1251".') from None
     return name
 
@@ -125,9 +124,14 @@ class Study(Section):
     drop: Names = ()
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
+    header_rows: Annotated[int, Field(ge=1, le=10)] | None = None
+    summary_rows: Answers | None = None
     decimal: DecimalMark | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     dictionary: str | None = None
+    events: Names | None = None
+    """None: join a record's REDCap events if that needs no choice. Empty: do not join them."""
+    branching: dict[str, str] = {}
     network_exclude: Names = ()
     distribution_items: Names = ()
     cross_table: tuple[str, str] | None = None

@@ -1,5 +1,6 @@
 """A file's columns in one form, whatever format they came in."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -19,6 +20,7 @@ from osa_bridge.cohort.cells import (
 )
 from osa_bridge.cohort.decimals import parse_columns
 from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.scales import NON_ANSWERS
 from osa_bridge.cohort.source import Source
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
@@ -38,6 +40,8 @@ class Declared:
     """Why the column is no predictor."""
     multi_select: bool = False
     """Whether each cell lists the ticked choices between commas, so that `1,2` is no number."""
+    import_id: str = ""
+    """Qualtrics' own name for the column, which shows whether its answers are typed in."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,16 @@ class Sheet:
     questions: tuple[Question, ...] = ()
     not_applicable: Mapping[str, np.ndarray] = field(default_factory=dict)
     source: Source = field(default_factory=Source)
+
+    def about(self, name: str) -> Declared:
+        return self.declared.get(name, Declared())
+
+    def noting(self, *notes: str) -> "Sheet":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def remembering(self, **rules: object) -> "Sheet":
+        """The sheet with these fields of its `source` set."""
+        return replace(self, source=self.source.model_copy(update=rules))
 
 
 @dataclass(frozen=True)
@@ -168,17 +182,28 @@ class Table:
 
 
 def tabulate(sheet: Sheet, title: str, decimal: DecimalMark | None) -> Table:
-    headers = [as_text(header) for header in sheet.frame.columns]
-    names = numbered([header or f"unnamed {i}" for i, header in enumerate(headers, start=1)])
     columns = {
-        name: _column(name, cells, sheet.declared.get(header, Declared()))
-        for name, header, (_, cells) in zip(names, headers, sheet.frame.items(), strict=True)
+        str(name): _column(str(name), cells, _with_distinct_labels(sheet.about(str(name))))
+        for name, cells in sheet.frame.items()
     }
     for name, rows in sheet.not_applicable.items():
         columns[name] = replace(columns[name], not_applicable=rows)
-    columns = _with_numerals(columns, decimal)
-    source = sheet.source.model_copy(update={"decimal": decimal})
+    numerals = {name: c for name, c in columns.items() if not c.declared.multi_select}
+    read, mark = _with_numerals(numerals, decimal, sheet.source.decimal)
+    columns |= read
+    source = sheet.remembering(decimal=mark, decimal_is_guessed=decimal is None).source
     return Table(title, columns, len(sheet.frame), sheet.notes, sheet.id, sheet.questions, source)
+
+
+def _with_distinct_labels(declared: Declared) -> Declared:
+    """Two codes are two answers, even where the file gives them one label."""
+    uses = Counter(map(key_of, declared.value_labels.values()))
+    shared = {label for label, count in uses.items() if count > 1} - NON_ANSWERS
+    labels = {
+        code: f"{label} [{code}]" if key_of(label) in shared else label
+        for code, label in declared.value_labels.items()
+    }
+    return replace(declared, value_labels=labels) if shared else declared
 
 
 def _column(name: str, cells: pd.Series, declared: Declared) -> Column:
@@ -216,19 +241,30 @@ def _distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return np.array([*places, -1], dtype=np.int32)[positions], texts
 
 
-def _with_numerals(columns: dict[str, Column], decimal: DecimalMark | None) -> dict[str, Column]:
-    """The columns with the numbers that are written as text. The whole file shows their mark."""
+def _with_numerals(
+    columns: dict[str, Column], decimal: DecimalMark | None, usual: DecimalMark | None
+) -> tuple[dict[str, Column], DecimalMark | None]:
+    """The columns with the numbers that are written as text, and the file's decimal mark.
+
+    The mark is the stated one, or else the one that the whole file shows, or else the usual one.
+    """
     written = {name: np.isnan(column.numbers) for name, column in columns.items()}
     texts = [column.texts[written[name]] for name, column in columns.items()]
     numerals = dict(zip(columns, parse_columns(texts), strict=True))
     file_marks = {mark for found in numerals.values() for mark in found.marks}
+    if usual and not file_marks:
+        file_marks = {usual}
     read = {}
     for name, found in numerals.items():
         numbers = columns[name].numbers.copy()
         marks = {decimal} if decimal else found.marks or file_marks
         numbers[written[name]], ambiguous = found.read(marks)
         read[name] = replace(columns[name], numbers=numbers, ambiguous=ambiguous)
-    return read
+    return read, decimal or (min(file_marks) if len(file_marks) == 1 else None)
+
+
+def unique_names(headers: Iterable[str]) -> list[str]:
+    return numbered([header or f"unnamed {i}" for i, header in enumerate(headers, start=1)])
 
 
 def numbered(names: list[str]) -> list[str]:

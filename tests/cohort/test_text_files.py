@@ -132,7 +132,7 @@ def test_a_broken_table_is_refused_with_its_cause(text, cause, tmp_path):
 
 
 def test_qualtrics_rows_give_labels_and_its_records_are_no_predictors(tmp_path):
-    records = dict.fromkeys(["Status", "Progress", "Finished", "UserLanguage", "EndDate"], (0, 1))
+    records = dict.fromkeys(["Status", "Progress", "Finished", "UserLanguage", "EndDate"], (0, 4))
     frame = children(**records)
     above = [[f"About {name}" for name in frame], [f'{{"ImportId":"{name}"}}' for name in frame]]
     pd.concat([pd.DataFrame(above, columns=frame.columns), frame]).to_csv(

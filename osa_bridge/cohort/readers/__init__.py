@@ -2,22 +2,32 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
-from osa_bridge.cohort.cells import DecimalMark
-from osa_bridge.cohort.readers import redcap
-from osa_bridge.cohort.readers.binary import read_parquet, read_sas_transport, read_spss, read_stata
+from osa_bridge.cohort.cells import as_text
+from osa_bridge.cohort.readers import qualtrics, redcap
+from osa_bridge.cohort.readers.binary import (
+    read_parquet,
+    read_sas,
+    read_sas_transport,
+    read_spss,
+    read_stata,
+)
+from osa_bridge.cohort.readers.decoding import not_text
 from osa_bridge.cohort.readers.delimited import read_delimited
+from osa_bridge.cohort.readers.false_dates import dates_among_numbers
 from osa_bridge.cohort.readers.limits import check_bytes, check_shape
 from osa_bridge.cohort.readers.options import Options
+from osa_bridge.cohort.readers.redcap.dictionary import read_fields
 from osa_bridge.cohort.readers.rfiles import read_r
 from osa_bridge.cohort.readers.workbook import read_workbook
-from osa_bridge.cohort.source import Source
+from osa_bridge.cohort.source import RedcapField, Source
 from osa_bridge.cohort.studyfile import Study
-from osa_bridge.cohort.table import Sheet, Table, tabulate
+from osa_bridge.cohort.table import Sheet, Table, tabulate, unique_names
 from osa_bridge.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -29,6 +39,7 @@ _FORMATS: list[tuple[str, tuple[str, ...], Callable[[Path, Options], Sheet]]] = 
     ("an R data file", (".rds", ".rda", ".rdata"), read_r),
     ("an SPSS file", (".sav", ".zsav"), read_spss),
     ("a Stata file", (".dta",), read_stata),
+    ("a SAS file", (".sas7bdat",), read_sas),
     ("a SAS transport file", (".xpt",), read_sas_transport),
     ("a Parquet file", (".parquet", ".pq"), read_parquet),
 ]
@@ -37,35 +48,55 @@ _BY_SUFFIX = {suffix: (kind, read) for kind, suffixes, read in _FORMATS for suff
 
 def read_table(data: Data, study: Study) -> Table:
     """A study's data, read as its study file says."""
-    options = Options(study.sheet, study.header_row, study.encoding)
-    return _read(data, options, study.dictionary, study.decimal)
+    return _read(data, Options(study))
 
 
 def read_new_table(data: Data, source: Source, sheet: str | None = None) -> Table:
     """New subjects, read as the study's own file was."""
-    return _read(data, Options(sheet), decimal=source.decimal)
+    stated = None if source.decimal_is_guessed else source.decimal
+    return _read(data, Options(Study(sheet=sheet, decimal=stated), like=source))
 
 
-def _read(
-    data: Data,
-    options: Options,
-    dictionary: PathLike | None = None,
-    decimal: DecimalMark | None = None,
-) -> Table:
+def _read(data: Data, options: Options) -> Table:
+    study = options.study
     if isinstance(data, pd.DataFrame):
-        title, name, sheet = "cohort", "The DataFrame", _from_frame(data)
+        title, name, suffix, sheet = "cohort", "The DataFrame", "", _from_frame(data)
     else:
         path = Path(data)
-        title, name, sheet = path.stem, path.name, _read_file(path, options)
+        title, name, suffix, sheet = path.stem, path.name, path.suffix, _read_file(path, options)
     check_shape(name, *sheet.frame.shape)
     if sheet.frame.empty:
         raise InputError(f"{name} has no rows of data. It needs one row for each subject.")
-    fields = (
-        _read_file(Path(dictionary), Options(encoding=options.encoding)).frame
-        if dictionary
-        else None
+    sheet = _named(sheet).remembering(
+        suffix=suffix.lower(),
+        sheet=study.sheet,
+        encoding=study.encoding,
+        decimal=options.like.decimal if options.like else None,
     )
-    return tabulate(redcap.interpret(sheet, fields), title, decimal)
+    sheet = qualtrics.interpret(sheet, options)
+    table = tabulate(redcap.interpret(sheet, _fields(options), options), title, study.decimal)
+    return replace(table, questions=(*table.questions, *dates_among_numbers(table, options)))
+
+
+def _fields(options: Options) -> tuple[RedcapField, ...]:
+    """The REDCap dictionary: the one that is given, or the one that the study had."""
+    if not options.study.dictionary:
+        return options.like.fields if options.like else ()
+    # REDCap writes it in UTF-8, whatever a spreadsheet has since done to the data.
+    plain = Options(Study(header_rows=1, summary_rows=()), Source(encoding=options.study.encoding))
+    return read_fields(_read_file(Path(options.study.dictionary), plain).frame)
+
+
+def _named(sheet: Sheet) -> Sheet:
+    """The sheet with a name of its own for each column."""
+    headers = sheet.frame.columns
+    names = unique_names(map(as_text, headers))
+    declared = {
+        name: sheet.declared[header]
+        for name, header in zip(names, headers, strict=True)
+        if header in sheet.declared
+    }
+    return replace(sheet, frame=sheet.frame.set_axis(names, axis=1), declared=declared)
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:
@@ -92,6 +123,8 @@ def _read_file(path: Path, options: Options) -> Sheet:
         return read(path, options)
     except InputError:
         raise
+    except UnicodeError as error:
+        raise not_text(path.name, options.encoding_of(path)) from error
     except Exception as error:
         # The parsers raise errors of every kind on a damaged file.
         cause = " ".join(str(error).split())[:120] or type(error).__name__

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_path
 
-from osa_bridge.cohort.readers.grid import MARGIN_ROWS, find_header, sheet_from_grid
+from osa_bridge.cohort.readers.decoding import READ_AS_WESTERN, WESTERN, decode, not_text
+from osa_bridge.cohort.readers.grid import sheet_from_grid
+from osa_bridge.cohort.readers.header import TOP_ROWS, find_header
 from osa_bridge.cohort.readers.limits import MAX_CELLS, MAX_ROWS, check_shape
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.table import Sheet
@@ -21,42 +22,41 @@ from osa_bridge.errors import InputError
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 2_000_000
-# A table holds too few words to tell a hundred code pages apart: they garble even UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_UNICODE = (
-    "Read as Western European text. If letters look wrong, save the file as CSV UTF-8, or set "
-    "encoding in the study file."
-)
 
 
 def read_delimited(path: Path, options: Options) -> Sheet:
-    encodings = [options.encoding] if options.encoding else _ENCODINGS
-    decoded = from_path(path, cp_isolation=encodings).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError(
-            f"{path.name} is not text in a known encoding. If it is a workbook or another format, "
-            "give it that format's file extension; otherwise save it as CSV UTF-8, or set "
-            "encoding in the study file."
-        )
+    text, notes = _text(path, options)
     # Excel's hint, a first line such as `sep=;`, is left as an empty row.
-    text = re.sub(r'\A"?sep=."?', "", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r'\A\ufeff?("?sep=."?)?', "", text).replace("\r\n", "\n").replace("\r", "\n")
     delimiter, top = _delimiter_and_top(text[:_SAMPLE_CHARACTERS])
     width = max(map(len, top), default=0)
     check_shape(path.name, 0, width)
     header = find_header(path, top, options)
     grid = _parse(path, text, delimiter, width)
-    named = len(top[header])
-    if (overflowing := (grid[header + 1 :, named:] != "").any(axis=1)).any():
-        if {len(row) for row in top[header + 1 :] if row} != {named + 1}:
-            raise _ragged(path, header + 2 + overflowing.argmax())
+    named = max(map(len, top[header.start : header.end]))
+    if (overflowing := (grid[header.end :, named:] != "").any(axis=1)).any():
+        if {len(row) for row in top[header.end :] if row} != {named + 1}:
+            raise _ragged(path, header.end + 1 + overflowing.argmax())
         # R's write.table gives the row names no heading.
-        grid[header] = np.roll(grid[header], 1)
-    sheet = sheet_from_grid(grid, header)
-    guessed = decoded.encoding == "cp1252" and not options.encoding and not text.isascii()
-    notes = [_NOT_UNICODE] if guessed else []
+        header = replace(header, rows=[["", *row[:-1]] for row in header.rows])
+    sheet = sheet_from_grid(grid, header, options)
     if _ends_mid_row(text, delimiter, named):
         notes.append("The last row is incomplete. Check that the file was not cut short.")
     return replace(sheet, notes=(*notes, *sheet.notes))
+
+
+def _text(path: Path, options: Options) -> tuple[str, list[str]]:
+    raw, stated = path.read_bytes(), options.study.encoding
+    if stated:
+        text, notes = raw.decode(stated), []
+    else:
+        # New subjects may come in the study's code page, or simply in Unicode.
+        decoded = decode(raw, path.name, options.like.encoding if options.like else None)
+        text = str(decoded)
+        notes = [READ_AS_WESTERN] if decoded.encoding == WESTERN and not text.isascii() else []
+    if "\0" in text:
+        raise not_text(path.name, stated)
+    return text, notes
 
 
 def _ends_mid_row(text: str, delimiter: str, width: int) -> bool:
@@ -73,6 +73,11 @@ def _delimiter_and_top(sample: str) -> tuple[str, list[list[str]]]:
 
     tops = {delimiter: _top_rows(sample, delimiter) for delimiter in _DELIMITERS}
     best = max(tops, key=lambda delimiter: evenness(tops[delimiter]))
+    if evenness(tops[best])[0] < 2:
+        # R's write.table parts cells by spaces. Elsewhere spaces part words, so they come last.
+        spaced = _top_rows(sample, " ")
+        if 2 * evenness(spaced)[0] > len(spaced) > 2:
+            return " ", spaced
     return best, tops[best]
 
 
@@ -81,14 +86,14 @@ def _top_rows(sample: str, delimiter: str) -> list[list[str]]:
     top: list[list[str]] = []
     # A quotation mark that is never closed ends the sample; parsing the whole file reports it.
     with suppress(csv.Error):
-        top.extend(islice(rows, MARGIN_ROWS))
+        top.extend(islice(rows, TOP_ROWS))
     return top
 
 
 def _parse(path: Path, text: str, delimiter: str, width: int) -> np.ndarray:
     # Spreadsheets often save rows of bare delimiters below the data.
     text = text.rstrip(f"{delimiter} \n")
-    most = min(MAX_ROWS, MAX_CELLS // width) + MARGIN_ROWS
+    most = min(MAX_ROWS, MAX_CELLS // width) + TOP_ROWS
     try:
         grid = pd.read_csv(
             io.BytesIO(text.encode()),

@@ -1,25 +1,47 @@
-"""What the user may say about a file: where its table is, and how its text is encoded."""
+"""What is known about a file before it is opened."""
 
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from osa_bridge.cohort.source import Source
+from osa_bridge.cohort.studyfile import Study
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing, suggestion
 
 
 @dataclass(frozen=True)
 class Options:
-    sheet: str | None = None
-    """A workbook's sheet, or an R file's data frame."""
-    header_row: int | None = None
-    """The row of column names, counted from 1."""
-    encoding: str | None = None
+    study: Study
+    like: Source | None = None
+    """For a file of new subjects, how the study's own file was read."""
+
+    def encoding_of(self, path: Path) -> str | None:
+        """The encoding that was stated for this file, or for the study's of the same format."""
+        inherited = self.like and self.like.suffix == path.suffix.lower() and self.like.encoding
+        return self.study.encoding or inherited or None
+
+    def leaves_out(self, name: str) -> bool:
+        """Whether the user drops this column, so that no doubt about it matters."""
+        ignored = [key for key, spec in self.study.columns.items() if spec.role == "ignore"]
+        return _is_among(name, [*self.study.drop, *ignored])
+
+    def recodes(self, name: str) -> bool:
+        specs = self.study.columns.items()
+        return _is_among(name, [key for key, spec in specs if "recode" in spec.model_fields_set])
 
 
-def choose(path: Path, noun: str, names: Sequence[str], wanted: str | None) -> str:
-    """The sheet or frame that was asked for, or the only one."""
+def _is_among(name: str, patterns: list[str]) -> bool:
+    return any(key.casefold() == name.casefold() or fnmatchcase(name, key) for key in patterns)
+
+
+def choose(path: Path, noun: str, names: Sequence[str], options: Options) -> str:
+    """The sheet or frame that was asked for, or the study's, or the only one."""
+    wanted = options.study.sheet
+    if wanted is None and options.like and options.like.sheet in names:
+        wanted = options.like.sheet
     if not names:
         raise InputError(f"{path.name} holds no {noun} with data. Export the data again.")
     if wanted is None and len(names) > 1:

@@ -3,41 +3,55 @@
 import bz2
 import gzip
 import lzma
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from osa_bridge.cohort.cells import as_text, key_of
+from osa_bridge.cohort.readers.decoding import decode, not_text
 from osa_bridge.cohort.readers.limits import check_bytes, check_shape
 from osa_bridge.cohort.readers.options import Options, choose
 from osa_bridge.cohort.table import Declared, Sheet
+from osa_bridge.errors import InputError
 
-_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
+_COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZ": bz2.open,
     b"\xfd7": lzma.open,
+    b"\x28\xb5": partial(pa.input_stream, compression="zstd"),
 }
 _DATE_CLASSES = {"Date", "POSIXct", "POSIXlt", "hms"}
+_UNKNOWN_TYPE = re.compile(r"2[45]\d is not a valid RObjectType|Type RObjectType\.\w+ not impl")
+_NA_INTEGER64 = np.iinfo(np.int64).min
 
 
 def read_r(path: Path, options: Options) -> Sheet:
     # Imported here because it brings xarray with it, which no other format needs.
-    from rdata.conversion import SimpleConverter
-    from rdata.parser import parse_file
+    from rdata.parser import parse_data
 
-    _check_unpacked_size(path)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        parsed = parse_file(path, extension=".rds" if path.suffix.lower() == ".rds" else ".rda")
-        encoding = parsed.extra.encoding or "utf-8"
-        converter = SimpleConverter(constructor_dict={}, default_encoding=encoding)
-        frames = dict(_frames(_Object(parsed.object, converter.convert), ""))
-        return _sheet(path, frames[choose(path, "data frame", list(frames), options.sheet)])
+        try:
+            parsed = parse_data(_unpacked(path))
+        except (ValueError, NotImplementedError) as error:
+            if not _UNKNOWN_TYPE.match(str(error)):
+                raise
+            raise InputError(
+                f"{path.name} holds an object that only R can read, such as a fitted model or a "
+                'function. In R, save the data frame by itself: saveRDS(frame, "cohort.rds")'
+            ) from error
+        encoding = options.encoding_of(path) or parsed.extra.encoding
+        frames = dict(_frames(_Object(parsed.object, path.name, encoding), ""))
+        return _sheet(path, frames[choose(path, "data frame", list(frames), options)])
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,12 @@ class _Object:
     """A node of the parsed file. The library's own conversion drops the labels."""
 
     node: Any
-    convert: Callable[[Any], Any]
+    file: str
+    encoding: str | None
+    """That of the strings that R has not marked with one. Files before R 3.6 do not state it."""
+
+    def child(self, node: Any) -> "_Object":
+        return _Object(node.referenced_object or node, self.file, self.encoding)
 
     @property
     def type(self) -> str:
@@ -54,7 +73,7 @@ class _Object:
     def attribute(self, name: str) -> "_Object | None":
         if self.node.attributes is None:
             return None
-        return dict(_Object(self.node.attributes, self.convert).members()).get(name)
+        return dict(self.child(self.node.attributes).members()).get(name)
 
     def values_of(self, attribute: str) -> list[Any]:
         found = self.attribute(attribute)
@@ -65,25 +84,40 @@ class _Object:
             names = self.values_of("names")
             for i, node in enumerate(self.node.value):
                 name = as_text(names[i]) if i < len(names) else ""
-                yield name or str(i + 1), _Object(node, self.convert)
+                yield name or str(i + 1), self.child(node)
         pair = self.node
         while pair.info.type.name == "LIST":
-            yield str(self.convert(pair.tag)), _Object(pair.value[0], self.convert)
+            yield self._tag(pair), self.child(pair.value[0])
             pair = pair.value[1]
 
     def cells(self) -> pd.Series:
         if self.type == "STR":
-            return pd.Series([self.convert(text) for text in self.node.value], dtype="str")
+            return pd.Series(self._texts(self.node.value), dtype="str")
         values = np.ma.asarray(self.node.value)
         cells = pd.Series(values.data)
         return cells.convert_dtypes().mask(values.mask) if np.ma.is_masked(values) else cells
 
+    def _tag(self, pair: Any) -> str:
+        return str(self._texts([self.child(pair.tag).node.value])[0]) if pair.tag else ""
+
+    def _texts(self, strings: list[Any]) -> list[Any]:
+        from rdata.conversion import convert_char
+
+        raw = b"\n".join(s.value for s in strings if s.value and not s.value.isascii())
+        encoding = self.encoding or (decode(raw, self.file).encoding if raw else "ascii")
+        texts = [convert_char(string, default_encoding=encoding) for string in strings]
+        if any(isinstance(text, bytes) for text in texts):
+            raise not_text(self.file, encoding)
+        return texts
+
 
 def _frames(value: _Object, name: str) -> Iterator[tuple[str, _Object]]:
     """Every data frame, including those inside lists, named as in R: `study$visits`."""
-    if "data.frame" in value.values_of("class"):
+    classes = value.values_of("class")
+    if "data.frame" in classes:
         yield name or "data", value
-    else:
+    # A fitted model keeps a copy of the columns that it used, which is no cohort.
+    elif not {"call", "terms"} & set(value.values_of("names")):
         for inner, member in value.members():
             yield from _frames(member, f"{name}${inner}" if name else inner)
 
@@ -106,9 +140,27 @@ def _sheet(path: Path, frame: _Object) -> Sheet:
 
 
 def _cells(column: _Object) -> pd.Series:
-    if "factor" in column.values_of("class"):
-        return column.cells().map(dict(enumerate(column.values_of("levels"), start=1)))
-    return column.cells()
+    classes, cells = column.values_of("class"), column.cells()
+    if "factor" in classes:
+        return cells.map(dict(enumerate(column.values_of("levels"), start=1)))
+    if "integer64" in classes:
+        # bit64 keeps each integer's bits in a double.
+        integers = np.asarray(column.node.value, dtype=np.float64).view(np.int64)
+        return pd.Series(pd.arrays.IntegerArray(integers, integers == _NA_INTEGER64))
+    if _DATE_CLASSES.intersection(classes) and column.type != "STR":
+        return _times(cells.astype(float), classes, column.values_of("tzone"))
+    return cells
+
+
+def _times(counts: pd.Series, classes: list[str], zones: list[str]) -> pd.Series:
+    """Days or seconds since 1970, written as dates and times."""
+    unit, form = ("D", "%Y-%m-%d") if "Date" in classes else ("s", "%Y-%m-%d %H:%M:%S")
+    times = pd.to_datetime(
+        counts.where(np.isfinite(counts)).round(), unit=unit, utc=True, errors="coerce"
+    )
+    if zones and zones[0] in available_timezones():
+        times = times.dt.tz_convert(zones[0])
+    return times.dt.strftime("%H:%M:%S" if "hms" in classes else form)
 
 
 def _declared(column: _Object) -> Declared:
@@ -137,11 +189,13 @@ def _value_labels(column: _Object) -> Mapping[str, str]:
     return {key_of(level): as_text(level) for level in column.values_of("levels")}
 
 
-def _check_unpacked_size(path: Path) -> None:
+def _unpacked(path: Path) -> bytes:
     with path.open("rb") as file:
-        unpack = _COMPRESSIONS.get(file.read(2), open)
-    size = 0
-    with unpack(path, "rb") as stream:
+        unpack = _COMPRESSIONS.get(file.read(2), partial(open, mode="rb"))
+    chunks, size = [], 0
+    with unpack(path) as stream:
         while chunk := stream.read(1 << 24):
             size += len(chunk)
             check_bytes(path.name, size)
+            chunks.append(chunk)
+    return b"".join(chunks)

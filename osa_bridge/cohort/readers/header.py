@@ -1,0 +1,211 @@
+"""Finding the rows of names and labels at the top of a grid, and each column's name."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+from osa_bridge.cohort.cells import as_text
+from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.readers.likeness import Answers, Row, answers_in, is_number, likeness
+from osa_bridge.cohort.readers.options import Options
+from osa_bridge.errors import InputError
+
+LAST_HEADER_ROW = 100
+_COMPARED_ROWS = 30
+"""How many rows further down show what a subject's row looks like."""
+TOP_ROWS = LAST_HEADER_ROW + _COMPARED_ROWS
+_FULL_SHARE = 0.6
+"""A row of names has more than this share of the cells of the fullest row. Titles have fewer."""
+_MOST_GUESSED_ROWS = 3
+_FEWEST_LABELS = 2
+_FEWEST_LABELS_OVER_WORDS = 4
+"""Words among words say less than words among numbers: a subject may give a rare answer."""
+
+
+@dataclass(frozen=True)
+class Header:
+    start: int
+    """How many rows lie above it."""
+    rows: list[Row]
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.rows)
+
+
+def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options) -> Header:
+    """The header among a file's first rows."""
+    width = max(map(len, cells), default=0)
+    top: list[Row] = [[*map(as_text, row), *[""] * (width - len(row))] for row in cells]
+    if not any(map(any, top)):
+        raise InputError(f"{path.name} holds no table. Export the data again.")
+    given, count = options.study.header_row, options.study.header_rows
+    known = options.like.header if options.like else ()
+    if given is not None:
+        if given > min(len(top), LAST_HEADER_ROW) or not any(top[given - 1]):
+            raise InputError(
+                f"Row {given} of {path.name} holds no column names. Correct "
+                f"header_row in the study file; it can be at most {LAST_HEADER_ROW}."
+            )
+        start = given - 1
+    elif known and (found := _place_of(known[0], top)) is not None:
+        start = found
+        repeated = sum(takewhile(bool, map(_repeats, top[start + 1 :], known[1:])))
+        count = 1 + repeated if repeated else None
+    else:
+        start = _first_full_row(path, top)
+    may_rise = count is None or (count > 1 and given is None and not known)
+    rises = may_rise and start > 0 and _needs_headings(top[start - 1], top[start])
+    start -= rises
+    if count is not None:
+        return Header(start, top[start : start + count])
+    is_stacked = rises or (start + 1 < len(top) and _interlock(top[start], top[start + 1]))
+    return _with_labels(top, start, 1 + is_stacked, asks=options.like is None)
+
+
+def names_and_labels(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """Each column's name and label. A row of groups is joined with the row of their items."""
+    names, below = list(rows[0]), [row for row in rows[1:] if not is_import_ids(row)]
+    while below and (_needs_headings(names, below[0]) or _is_mostly_groups(names, below[0])):
+        names = _joined(names, below.pop(0))
+    labels = below[0] if below else [""] * len(names)
+    return names, ["" if label == "-" else label for label in labels]
+
+
+def is_import_ids(row: Row) -> bool:
+    """Whether this is the third row of a Qualtrics export."""
+    return any("ImportId" in cell for cell in row)
+
+
+def _first_full_row(path: Path, top: list[Row]) -> int:
+    counts = [sum(map(bool, row)) for row in top[:LAST_HEADER_ROW]]
+    start = next((i for i, count in enumerate(counts) if count > _FULL_SHARE * max(counts)), 0)
+    # Two rows that share the names between them may each be as sparse as a title.
+    if start >= 2 and _interlock(top[start - 2], top[start - 1]):
+        shared = sum(map(any, zip(top[start - 2], top[start - 1], strict=True)))
+        if shared >= max(counts) and likeness(top[start], _below(top, start)).alike:
+            return start - 2
+    names = list(filter(None, top[start]))
+    is_lower_row = start > 0 and _interlock(top[start - 1], top[start])
+    if sum(map(is_number, names)) > len(names) / 2 and not (_numbered(names) or is_lower_row):
+        raise InputError(
+            f"Row {start + 1} of {path.name} holds numbers where the column names should be. "
+            "Add a row of names above the data, or set header_row in the study file."
+        )
+    return start
+
+
+def _numbered(names: list[str]) -> bool:
+    """Whether the numbers among these count upwards, as when items are headed 1, 2, 3."""
+    numbers = [name for name in names if is_number(name)]
+    return len(numbers) > 3 and numbers == [str(n) for n in range(1, len(numbers) + 1)]
+
+
+def _place_of(names: Row, top: list[Row]) -> int | None:
+    """The row that has most of the study's names, if any has many."""
+    wanted = _folded(names)
+    shared = [len(wanted & _folded(row)) for row in top]
+    best = shared.index(max(shared))
+    return best if 2 * shared[best] > max(len(wanted), len(_folded(top[best]))) else None
+
+
+def _repeats(row: Row, known: Row) -> bool:
+    cells = _folded(row)
+    return 2 * len(cells & _folded(known)) > len(cells) and not all(map(is_number, cells))
+
+
+def _folded(row: Row) -> set[str]:
+    return {cell.casefold() for cell in row if cell}
+
+
+def _below(top: list[Row], place: int) -> list[Answers]:
+    rows = [row for row in top[place + 1 :] if any(row) and row != top[place]]
+    return answers_in(rows[:_COMPARED_ROWS])
+
+
+def _with_labels(top: list[Row], start: int, count: int, *, asks: bool) -> Header:
+    """The header with the rows under it that are no subjects: items, questions or units."""
+    for place in range(start + 1, min(start + _MOST_GUESSED_ROWS, len(top))):
+        if is_import_ids(top[place]):
+            return Header(start, top[start : place + 1])
+    while count < _MOST_GUESSED_ROWS and (place := start + count) < len(top) and any(top[place]):
+        row = top[place]
+        found, filled = likeness(row, _below(top, place)), [cell for cell in row if cell]
+        is_worded = (
+            found.over_numbers >= min(_FEWEST_LABELS, len(filled))
+            or found.unlike >= _FEWEST_LABELS_OVER_WORDS
+        )
+        # Dashes alone stand for "no unit" in a row of units; a subject's row would say something.
+        if (is_worded and not found.alike) or set(filled) == {"-"}:
+            count += 1
+        elif asks and found.over_numbers > _FEWEST_LABELS * found.alike > 0:
+            return Header(start, top[start:place], (_labels_or_subject(start, count),))
+        else:
+            break
+    return Header(start, top[start : start + count])
+
+
+def _labels_or_subject(start: int, count: int) -> Question:
+    return Question(
+        f"Row {start + count + 1} has words where the rows below it have numbers, as a row of "
+        "labels would, but also cells like a subject's.",
+        {
+            "If it is a subject": f"header_row = {start + 1}\nheader_rows = {count}",
+            "If it holds labels or units": f"header_row = {start + 1}\nheader_rows = {count + 1}",
+        },
+    )
+
+
+def _needs_headings(upper: Row, lower: Row) -> bool:
+    """Whether the lower row's names are missing or repeat, and the upper row mends that."""
+    if _interlock(upper, lower):
+        return True
+    is_sparse = sum(map(bool, upper)) <= _FULL_SHARE * sum(map(bool, lower))
+    mends = len(set(_joined(upper, lower)) - {""}) > len(set(lower) - {""})
+    return any(upper[1:]) and (is_sparse or _is_mostly_groups(upper, lower)) and mends
+
+
+def _is_mostly_groups(upper: Row, lower: Row) -> bool:
+    """Whether most items share their heading with a neighbour, be it written once or repeated."""
+    uses = Counter(h for h, item in zip(_headings(upper, lower), lower, strict=True) if item)
+    return 2 * sum(count for count in uses.values() if count > 1) > uses.total()
+
+
+def _interlock(upper: Row, lower: Row) -> bool:
+    """Whether some headings stand over several items, and the others over an empty cell."""
+    following = [*zip(upper[1:], lower[1:], strict=True), ("", "")]
+    alone = [
+        item
+        for heading, item, (next_heading, next_item) in zip(upper, lower, following, strict=True)
+        if heading and (next_heading or not next_item)
+    ]
+    return _has_span(upper, lower) and bool(alone) and not any(alone)
+
+
+def _has_span(upper: Row, lower: Row) -> bool:
+    cells = zip(upper, lower, strict=True)
+    return any(
+        heading and item and next_item and not next_heading
+        for (heading, item), (next_heading, next_item) in pairwise(cells)
+    )
+
+
+def _headings(upper: Row, lower: Row) -> list[str]:
+    """The heading of each column. One holds for the items to its right, up to the next."""
+    headings, heading = [], ""
+    for above, item in zip(upper, lower, strict=True):
+        heading = above or (heading if item else "")
+        headings.append(heading)
+        heading = heading if item else ""
+    return headings
+
+
+def _joined(upper: Row, lower: Row) -> list[str]:
+    """The lower row's names. A group that shares a name with another puts its heading first."""
+    uses = Counter(lower)
+    pairs = list(zip(_headings(upper, lower), lower, strict=True))
+    unclear = {heading for heading, item in pairs if uses[item] > 1 or not item or is_number(item)}
+    return [f"{heading} {item}".strip() if heading in unclear else item for heading, item in pairs]
