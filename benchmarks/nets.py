@@ -20,7 +20,7 @@ GRID = [
 SAMPLED = GRID[:18]
 SEARCH = """t(mapply(function(size, decay, seed) {
   set.seed(seed)
-  predict_nnet(fit_nnet(x, y, size, decay)$model, new)
+  predict_nnet(fit_nnet(x, y, size, decay)$model, new)[, 1]
 }, size, decay, random_state))"""
 
 

@@ -33,8 +33,7 @@ def aligned_zeros(lines: int, length: int) -> Floats:
 
 
 @fastmath_inlined
-def logistic(z: float, limit: float) -> float:
-    """1 / (1 + exp(-z)), but exactly 0 or 1 beyond `limit`, which is at most 21."""
+def _exp_as_fraction(z: float) -> tuple[float, float]:
     x = z / 32
     square = x * x
     even = _PADE[0] + square * (_PADE[2] + square * (_PADE[4] + square * _PADE[6]))
@@ -43,6 +42,20 @@ def logistic(z: float, limit: float) -> float:
     for _ in range(5):
         rising *= rising
         falling *= falling
+    return rising, falling
+
+
+@fastmath_inlined
+def exp_share(z: float) -> float:
+    """exp(z) for z up to 0, as exact as is needed to add it to 1."""
+    rising, falling = _exp_as_fraction(z)
+    return 0.0 if z < -40 else rising / falling
+
+
+@fastmath_inlined
+def logistic(z: float, limit: float) -> float:
+    """1 / (1 + exp(-z)), but exactly 0 or 1 beyond `limit`, which is at most 21."""
+    rising, falling = _exp_as_fraction(z)
     inside = rising / (rising + falling)
     return 0.0 if z < -limit else 1.0 if z > limit else inside
 

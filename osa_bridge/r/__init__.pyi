@@ -14,8 +14,10 @@ from .installation import RError as RError
 from .installation import versions as versions
 from .installation import why_unavailable as why_unavailable
 from .mice import Mice as Mice
+from .nnet import Multinom as Multinom
 from .nnet import Nnet as Nnet
 from .polr import Polr as Polr
+from .nnet import NnetRegressor as NnetRegressor
 from .script import Script as Script
 from .values import NA as NA
 from .values import is_na as is_na

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from osa_bridge.estimators.base import Floats
+from osa_bridge.estimators.nnet import Network
 from osa_bridge.native.arithmetic import (
     BLOCK,
     add_combination,
@@ -21,7 +22,7 @@ from osa_bridge.native.arithmetic import (
     project,
 )
 from osa_bridge.native.kernels import fastmath_kernel
-from osa_bridge.native.nnet.loss import Activity, Rows, entropy, gradient_at, unit_sums
+from osa_bridge.native.nnet.loss import Activity, Rows, gradient_at, loss_at, unit_sums
 
 _BACKTRACK = 0.2
 _SUFFICIENT_DECREASE = 1e-4
@@ -48,12 +49,17 @@ class _History(NamedTuple):
     factors: Floats
 
 
-def minimise(rows: Rows, weights: Floats, size: int, settings: Settings) -> tuple[float, bool]:
+def minimise(
+    rows: Rows, weights: Floats, network: Network, settings: Settings
+) -> tuple[float, bool]:
     """Train `weights` in place; return the loss and whether it converged within `maxit`."""
     capacity = padded(min(settings.maxit, settings.most_updates) + 2)
     vectors = aligned_zeros(capacity + 3, len(weights))
-    layers = aligned_zeros(3 * size + 1, len(rows.inputs))
-    return _descend(rows, weights, settings, vectors, layers, np.zeros((4, capacity)))
+    size, units = network.size, network.fed_by_inputs
+    layers = aligned_zeros(2 * units + size + len(rows.targets) + 2, len(rows.inputs))
+    return _descend(
+        rows, weights, settings, (size, units), vectors, layers, np.zeros((4, capacity))
+    )
 
 
 @fastmath_kernel
@@ -135,7 +141,7 @@ def _line_search(
         ceiling = value + _SUFFICIENT_DECREASE * step * slope
         # A long step often fails on its decay alone, and then the rows need not be looked at.
         if decay * squares <= ceiling:
-            reached = decay * squares + entropy(rows, activity, trial, step)
+            reached = decay * squares + loss_at(rows, activity, trial, step)
             if reached <= ceiling:
                 return step, reached
         step *= _BACKTRACK
@@ -144,16 +150,25 @@ def _line_search(
 
 @fastmath_kernel
 def _descend(
-    rows: Rows, weights: Floats, settings: Settings, vectors: Floats, layers: Floats, bands: Floats
+    rows: Rows,
+    weights: Floats,
+    settings: Settings,
+    counts: tuple[int, int],
+    vectors: Floats,
+    layers: Floats,
+    bands: Floats,
 ) -> tuple[float, bool]:
     decay, maxit, abstol, reltol, most_updates = settings
-    size = len(layers) // 3
-    activity = Activity(layers[:size], layers[size : 2 * size], layers[2 * size : -1], layers[-1])
+    size, units = counts
+    rest = layers[2 * units :]
+    activity = Activity(
+        layers[:units], layers[units : 2 * units], rest[:size], rest[size:-2], rest[-2:]
+    )
     history = _History(vectors[3:], bands[0], bands[1], bands[2], bands[3])
     gradient, previous, trial = vectors[0], vectors[1], vectors[2]
 
     unit_sums(rows, weights, activity.sums)
-    value = decay * dot(weights, weights) + entropy(rows, activity, weights, 0.0)
+    value = decay * dot(weights, weights) + loss_at(rows, activity, weights, 0.0)
     gradient_at(rows, activity, weights, decay, gradient)
     iteration = 1
     # With a plain 0, numba would compile `_update` a second time for that constant.
@@ -171,7 +186,7 @@ def _descend(
             )
         if step > 0:
             assign_multiple(weights, 1.0, trial)
-            for unit in range(size):
+            for unit in range(units):
                 add_multiple(activity.sums[unit], step, activity.slopes[unit])
         progress = reached > abstol and value - reached > reltol * (value + reltol)
         value = reached

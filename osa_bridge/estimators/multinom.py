@@ -1,0 +1,68 @@
+"""Multinomial logistic regression, as in nnet."""
+
+from osa_bridge.estimators.base import Classifier, Floats
+from osa_bridge.estimators.nnet import Descent
+
+
+class BaseMultinom(Descent, Classifier):
+    """`multinom(y ~ .)`: the log odds of each class against the first are linear in the inputs.
+
+    Parameters
+    ----------
+    decay : float
+        The loss gains `decay` times the sum of all squared coefficients, intercepts included.
+    maxit : int
+        The most iterations.
+    abstol, reltol : float
+        Stop when the loss falls below `abstol`, or improves by less than the share `reltol`.
+    Hess : bool
+        Whether to work out `vcov_` and `standard_errors_`.
+
+    Attributes
+    ----------
+    intercept_, coef_ : ndarray
+        A value, or a row over `terms_`, for each class but the first.
+    deviance_, aic_ : float
+        As in R, both include twice the decay.
+    standard_errors_ : ndarray
+        With `Hess`, a row for each class but the first, starting with the intercept's.
+    vcov_ : ndarray
+        With `Hess`, the covariance of the estimates, in the order of `standard_errors_.ravel()`.
+    notes_ : list of str
+        Whether the fit stopped early, or the estimates are not unique.
+
+    Examples
+    --------
+    >>> X, y = [[0], [0], [0], [1], [1], [1]], list("aabbba")
+    >>> Multinom().fit(X, y).predict_proba([[1]]).round(2)
+    array([[0.33, 0.67]])
+    """
+
+    _multi_class = True
+
+    def __init__(
+        self,
+        decay: float = 0.0,
+        maxit: int = 100,
+        abstol: float = 1e-4,
+        reltol: float = 1e-8,
+        Hess: bool = False,
+    ) -> None:
+        self.decay = decay
+        self.maxit = maxit
+        self.abstol = abstol
+        self.reltol = reltol
+        self.Hess = Hess
+
+    def _keep(self, estimates: Floats, value: float, rank: int, vcov: Floats | None) -> None:
+        """Store an engine's results. `estimates` and `rank` count the intercept."""
+        table = estimates.reshape(len(self.classes_) - 1, -1)
+        self.intercept_, self.coef_ = table[:, 0], table[:, 1:]
+        self.deviance_, self.aic_ = 2 * value, 2 * (value + len(table) * rank)
+        if rank < table.shape[1] and self.decay == 0:
+            self._note(
+                "The columns are linearly dependent, so the coefficients are not unique. "
+                "Drop the redundant ones, or set a decay."
+            )
+        if vcov is not None:
+            self.vcov_, self.standard_errors_ = vcov, vcov.diagonal().reshape(table.shape) ** 0.5
