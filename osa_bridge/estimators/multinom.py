@@ -1,5 +1,7 @@
 """Multinomial logistic regression, as in nnet."""
 
+import numpy as np
+
 from osa_bridge.estimators.base import Classifier, Floats
 from osa_bridge.estimators.nnet import Descent
 
@@ -16,7 +18,7 @@ class BaseMultinom(Descent, Classifier):
     abstol, reltol : float
         Stop when the loss falls below `abstol`, or improves by less than the share `reltol`.
     Hess : bool
-        Whether to work out `vcov_` and `standard_errors_`.
+        Whether to work out `covariance_` and `standard_errors_`.
 
     Attributes
     ----------
@@ -26,7 +28,7 @@ class BaseMultinom(Descent, Classifier):
         As in R, both include twice the decay.
     standard_errors_ : ndarray
         With `Hess`, a row for each class but the first, starting with the intercept's.
-    vcov_ : ndarray
+    covariance_ : ndarray
         With `Hess`, the covariance of the estimates, in the order of `standard_errors_.ravel()`.
     notes_ : list of str
         Whether the fit stopped early, or the estimates are not unique.
@@ -64,5 +66,13 @@ class BaseMultinom(Descent, Classifier):
                 "The columns are linearly dependent, so the coefficients are not unique. "
                 "Drop the redundant ones, or set a decay."
             )
-        if vcov is not None:
-            self.vcov_, self.standard_errors_ = vcov, vcov.diagonal().reshape(table.shape) ** 0.5
+        if vcov is None:
+            return
+        self.covariance_ = vcov
+        self.standard_errors_ = np.sqrt(vcov.diagonal().clip(0)).reshape(table.shape)
+        if np.linalg.matrix_rank(vcov, rtol=1e-12, hermitian=True) < len(vcov):
+            # R's generalised inverse gives no variance at all to the least certain directions.
+            self._note(
+                "The information matrix is nearly singular, so the standard errors are too small. "
+                "Scale the inputs, and look for columns that are redundant or separate the classes."
+            )

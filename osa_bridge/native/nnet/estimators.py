@@ -12,31 +12,18 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.nnet import BaseNetwork, BaseNnet, BaseNnetRegressor, Network
 from osa_bridge.estimators.seeds import Seed, resolve_seed
-from osa_bridge.native.nnet.training import Trained, Trainer
+from osa_bridge.native.nnet.training import Trainer
 from osa_bridge.native.random import stream
-
-_NUDGE = 1e-15
-_AGREEMENT = 1e-6
 
 
 class _Twin(BaseNetwork):
     def _train(self, trainer: Trainer, network: Network, X: Floats) -> None:
         start = _start(self, network)
-        self._trained = trainer.train(network, start, self)
-        self.weights_, self.value_ = self._trained.weights, self._trained.value
-        if not self._trained.converged:
+        self._trained = trained = trainer.train(network, start, self)
+        self.weights_, self.value_ = trained.weights, trained.value
+        if not trained.converged:
             self._note_unconverged()
-        self._note_chaos(trainer.train(network, start * (1 + _NUDGE), self), X)
-
-    def _note_chaos(self, nudged: Trained, X: Floats) -> None:
-        outputs = self._trained.outputs(X)
-        gap = np.abs(nudged.outputs(X) - outputs).max()
-        if gap > _AGREEMENT * max(1, np.abs(outputs).max()):
-            self._note(
-                f"The fit is chaotic: a change in the last digit of the starting weights moved a "
-                f"fitted value by {gap:.1g}. R's fit will differ too. Scale the inputs, or raise "
-                "the decay."
-            )
+        self.notes_ += trainer.notes_on_chaos(trained, start, self, X)
 
 
 class Nnet(_Twin, BaseNnet):

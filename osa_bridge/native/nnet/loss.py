@@ -118,9 +118,8 @@ def _squared_error(rows: Rows, output: Floats) -> float:
             fitted = logistic(output[k, row], SATURATION) if squashed else output[k, row]
             error = fitted - rows.targets[k, row]
             total += rows.weights[row] * error * error
-            output[k, row] = (
-                2 * rows.weights[row] * error * (fitted * (1 - fitted) if squashed else 1.0)
-            )
+            steepness = fitted * (1 - fitted) if squashed else 1.0
+            output[k, row] = 2 * rows.weights[row] * error * steepness
     return total
 
 

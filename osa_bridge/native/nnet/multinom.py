@@ -15,18 +15,20 @@ class Multinom(BaseMultinom):
     __doc__ = BaseMultinom.__doc__
 
     def _fit(self, X: Floats, y: Integers) -> None:
-        weights = self._row_weights(len(X))
-        self._trained = trained = self.train(X, y, weights, len(self.classes_))
+        weights, classes = self._row_weights(len(X)), len(self.classes_)
+        trainer = Trainer.of_classes(X, y, weights, classes)
+        self._trained = trained = self.train(trainer)
         if not trained.converged:
             self._note_unconverged()
-        design = np.column_stack([np.ones(len(X)), X])
-        vcov = _covariance(design, weights, trained.outputs(X)) if self.Hess else None
-        self._keep(trained.weights, trained.value, _rank(design), vcov)
+        if self.decay == 0:  # Any decay gives the loss one clear minimum.
+            self.notes_ += trainer.notes_on_chaos(trained, 0 * trained.weights, self, X)
+        vcov = _covariance(X, weights, trained.outputs(X)) if self.Hess else None
+        self._keep(trained.weights, trained.value, _rank(trainer.rows.inputs), vcov)
 
-    def train(self, X: Floats, y: Integers, weights: Floats, classes: int) -> Trained:
-        """Fit checked arrays, with classes coded from 0, and keep nothing."""
-        network = Network(X.shape[1], 0, classes - 1, True, Loss.of_classes(classes), baseline=True)
-        trainer = Trainer.of_classes(X, y, weights, classes)
+    def train(self, trainer: Trainer) -> Trained:
+        """Fit prepared rows, and keep nothing."""
+        inputs, classes = len(trainer.basis) - 1, len(trainer.rows.targets)
+        network = Network(inputs, 0, classes - 1, True, Loss.of_classes(classes), baseline=True)
         return trainer.train(network, np.zeros(network.weight_count), self)
 
     def _probability(self, X: Floats) -> Floats:
@@ -39,14 +41,13 @@ def _rank(design: Floats) -> int:
     return int(dpstrf(products / lengths / lengths[:, None], tol=_ALIASED)[2])
 
 
-def _covariance(design: Floats, weights: Floats, outputs: Floats) -> Floats:
+def _covariance(X: Floats, weights: Floats, outputs: Floats) -> Floats:
     """The generalised inverse of the information, with the tolerance of `MASS::ginv`."""
-    shares = outputs if outputs.shape[1] == 1 else outputs[:, 1:]
-    blocks = [
-        [
-            (design.T * (weights * one * ((j == k) - other))) @ design
-            for k, other in enumerate(shares.T)
-        ]
-        for j, one in enumerate(shares.T)
-    ]
-    return np.linalg.pinv(np.block(blocks), np.finfo(float).eps ** 0.5, hermitian=True)
+    design = np.column_stack([np.ones(len(X)), X])
+    shares = (outputs if outputs.shape[1] == 1 else outputs[:, 1:]).T
+
+    def block(j: int, k: int) -> Floats:
+        return (design.T * (weights * shares[j] * ((j == k) - shares[k]))) @ design
+
+    information = np.block([[block(j, k) for k in range(len(shares))] for j in range(len(shares))])
+    return np.linalg.pinv(information, np.finfo(float).eps ** 0.5, hermitian=True)

@@ -1,5 +1,6 @@
 """From rows and starting weights in R's order to trained weights, and from those to outputs."""
 
+from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -12,6 +13,10 @@ from osa_bridge.estimators.nnet import Descent, Loss, Network
 from osa_bridge.native.arithmetic import BLOCK, aligned_zeros, padded
 from osa_bridge.native.nnet.loss import SATURATION, Rows
 from osa_bridge.native.nnet.optimiser import Settings, minimise
+
+_NUDGE = 1e-14
+_AGREEMENT = 1e-6
+_LARGEST_REFIT = 500_000  # rows times weights
 
 
 class Trained(NamedTuple):
@@ -105,6 +110,23 @@ class Trainer:
         weights = np.empty_like(start)
         weights[fed], weights[outer] = inner, rotated[middle:end].reshape(outer.shape)
         return Trained(network, weights, value, converged)
+
+    def notes_on_chaos(
+        self, trained: Trained, start: Floats, model: Descent, X: Floats
+    ) -> list[str]:
+        """If the fit is small, repeat it on inputs changed about as much as rounding would."""
+        if len(X) * len(start) > _LARGEST_REFIT:
+            return []
+        nudged = copy(self)
+        nudged.rows = self.rows._replace(inputs=self.rows.inputs * (1 + _NUDGE))
+        outputs = trained.outputs(X)
+        gap = np.abs(nudged.train(trained.network, start, model).outputs(X) - outputs).max()
+        if gap <= _AGREEMENT * max(1, np.abs(outputs).max()):
+            return []
+        return [
+            f"The fit is chaotic: a change in the inputs' 15th digit moved a fitted value by "
+            f"{gap:.1g}, so R's fit will differ too. Scale the inputs, or raise the decay."
+        ]
 
 
 def _distinct(inputs: Floats) -> tuple[Floats, Integers]:
