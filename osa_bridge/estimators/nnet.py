@@ -134,7 +134,9 @@ _ATTRIBUTES = """weights_ : ndarray
 
 
 class BaseNnet(BaseNetwork, Classifier):
-    __doc__ = f"""`nnet(y ~ .)` for a factor: one logistic output for two classes, else softmax.
+    __doc__: (
+        str | None
+    ) = f"""`nnet(y ~ .)` for a factor: one logistic output for two classes, else softmax.
 
     Parameters
     ----------
@@ -160,7 +162,9 @@ class BaseNnet(BaseNetwork, Classifier):
 
 
 class BaseNnetRegressor(BaseNetwork, Regressor):
-    __doc__ = f"""`nnet(x, y, linout = TRUE)`: least squares, for one outcome or a matrix of them.
+    __doc__: (
+        str | None
+    ) = f"""`nnet(x, y, linout = TRUE)`: least squares, for one outcome or a matrix of them.
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ from .glmnet.estimators import Glmnet as Glmnet
 from .glmnet.estimators import GlmnetCV as GlmnetCV
 from .mice.estimator import Mice as Mice
 from .nnet.estimators import Nnet as Nnet
-from .polr import Polr as Polr
 from .nnet.estimators import NnetRegressor as NnetRegressor
 from .nnet.multinom import Multinom as Multinom
+from .polr import Polr as Polr
 from .random.generator import Stream as Stream

@@ -16,8 +16,8 @@ from .installation import why_unavailable as why_unavailable
 from .mice import Mice as Mice
 from .nnet import Multinom as Multinom
 from .nnet import Nnet as Nnet
-from .polr import Polr as Polr
 from .nnet import NnetRegressor as NnetRegressor
+from .polr import Polr as Polr
 from .script import Script as Script
 from .values import NA as NA
 from .values import is_na as is_na

@@ -27,7 +27,7 @@ class Multinom(BaseMultinom):
 
     def train(self, trainer: Trainer) -> Trained:
         """Fit prepared rows, and keep nothing."""
-        inputs, classes = len(trainer.basis) - 1, len(trainer.rows.targets)
+        inputs, classes = trainer.columns, len(trainer.rows.targets)
         network = Network(inputs, 0, classes - 1, True, Loss.of_classes(classes), baseline=True)
         return trainer.train(network, np.zeros(network.weight_count), self)
 

@@ -70,6 +70,7 @@ class Trainer:
             scatter = float(weights @ np.square(targets - merged.T[group]).sum(axis=1))
 
         count, width = inputs.shape
+        self.columns = X.shape[1]
         rank = min(count, width)
         self.basis = np.eye(width, padded(rank))
         reach = np.full(padded(count), padded(rank))
