@@ -3,6 +3,7 @@ import subprocess
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pyreadr
 import pyreadstat
 import pytest
@@ -12,6 +13,7 @@ from osa_bridge.cohort.readers import limits
 from osa_bridge.errors import InputError
 from osa_bridge.r.installation import installation
 from tests.cohort.samples import children, load, logged, saved, variable
+from tests.cohort.tables import cells, read, read_like
 
 FRAME = children(item=[0, 1, 2, None, 3, 1, 9], id=[12_345_678_901 + 7.0 * n for n in range(60)])
 WRITERS = {
@@ -149,7 +151,7 @@ def test_r_files_keep_factors_and_labels_and_name_their_frames(tmp_path):
     study <- list(visits = d, pilot = head(d))
     save(study, file = "a.rda", compress = "xz")
     """
-    subprocess.run([installation().rscript, "-e", script], cwd=tmp_path, check=True)
+    in_r(script, tmp_path)
     with pytest.raises(InputError, match=r"study\$pilot.*--sheet 'study\$visits'"):
         load(tmp_path / "a.rda")
     cleaned = load_cohort(tmp_path / "a.rda", outcome="osa", positive="TRUE", sheet="study$visits")
@@ -157,3 +159,78 @@ def test_r_files_keep_factors_and_labels_and_name_their_frames(tmp_path):
     assert variable(cleaned, "pulse").label == "Pulse"
     assert cleaned.cohort.answers["pulse"].head().fillna(0).tolist() == [60, 0, 80, 0, 70]
     assert logged(cleaned.log, "dropped") == {"seen": "dates or times"}
+
+
+def in_r(script, folder):
+    subprocess.run([installation().rscript, "-e", script], cwd=folder, check=True)
+
+
+def test_two_codes_with_one_label_stay_two_answers(tmp_path):
+    labels = {"size": {1: "small", 2: "between", 3: "medium", 4: "between", 5: "large"}}
+    frame = children(size=[1, 2, 3, 4, 5])
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_value_labels=labels)
+    levels = variable(load(tmp_path / "a.dta"), "size").levels
+    assert levels == ("small", "between [2]", "medium", "between [4]", "large")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "encoding", "word", "stated"),
+    [
+        ("xpt", "cp1252", "léger", False),
+        ("xpt", "utf-8", "léger", False),
+        ("xpt", "cp1251", "да", True),
+        ("dta", "utf-8", "“sí”", True),
+        ("sav", "cp1251", "да", True),
+    ],
+)
+def test_labels_and_words_in_an_encoding_that_the_file_does_not_name(
+    suffix, encoding, word, stated, tmp_path
+):
+    path, raw = tmp_path / f"a.{suffix}", word.encode(encoding)
+    held = "Z" * len(raw)
+    version = {"version": 13} if suffix == "dta" else {}
+    WRITERS[suffix](pd.DataFrame({"word": [held]}), str(path), column_labels=[held], **version)
+    path.write_bytes(path.read_bytes().replace(held.encode(), raw))
+    table = read(path, encoding=encoding if stated else None)
+    for found in (table, read_like(table, path)):
+        assert (found.columns["word"].declared.label, cells(found, "word")) == (word, [word])
+
+
+@pytest.mark.r
+def test_what_r_saves_in_its_own_ways(tmp_path):
+    script = """
+    bits <- as.raw(c(4, rep(0, 7), rep(255, 8), rep(0, 7), 128))
+    d <- data.frame(seen = as.Date("2024-02-28") + c(0, 1, NA))
+    d$count <- structure(readBin(bits, "double", 3, endian = "little"), class = "integer64")
+    d$grade <- c(rawToChar(as.raw(c(0x6c, 0xe9, 0x67, 0x65, 0x72))), "none", NA)
+    saveRDS(d, "old.rds", version = 2, compress = FALSE)
+    fit <- lm(dist ~ speed, cars)
+    save(fit, cars, file = "lm.rda")
+    fit <- glm(am ~ wt, binomial, mtcars)
+    save(fit, cars, file = "glm.rda")
+    """
+    in_r(script, tmp_path)
+    with pa.output_stream(tmp_path / "zstd.rds", compression="zstd") as packed:
+        packed.write((tmp_path / "old.rds").read_bytes())
+    for name in ("old.rds", "zstd.rds"):
+        table = read(tmp_path / name)
+        assert cells(table, "count") == ["4", "-1", ""]
+        assert cells(table, "seen") == ["2024-02-28", "2024-02-29", ""]
+        assert cells(table, "grade") == ["léger", "none", ""]
+    assert cells(read(tmp_path / "old.rds", encoding="cp1251"), "grade")[0] == "lйger"
+    assert read(tmp_path / "lm.rda").row_count == 50
+    with pytest.raises(InputError, match=r"fitted model.*saveRDS"):
+        read(tmp_path / "glm.rda")
+
+
+@pytest.mark.r
+def test_a_sas_data_set(tmp_path):
+    script = """
+    if (requireNamespace("haven", quietly = TRUE)) {
+      suppressWarnings(haven::write_sas(data.frame(age = c(4.5, NA, 7)), "a.sas7bdat"))
+    }
+    """
+    in_r(script, tmp_path)
+    if not (tmp_path / "a.sas7bdat").exists():
+        pytest.skip("Only R's haven can write the format.")
+    assert cells(read(tmp_path / "a.sas7bdat"), "age") == ["4.5", "", "7"]

@@ -7,6 +7,7 @@ import pytest
 from osa_bridge.cohort import fingerprint
 from osa_bridge.errors import InputError
 from tests.cohort.samples import children, load, logged, saved, variable
+from tests.cohort.tables import cells, read, read_like, write_csv
 
 FRAME = children(city=["Zürich", "Montréal", "Köln"], ratio=[1.234, 0.5, None, 2.125, 1.0])
 PLAIN = FRAME.to_csv(index=False, lineterminator="\n")
@@ -15,6 +16,7 @@ RESAVED = {
     "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "spaces, as R writes": FRAME.to_csv(index=False, sep=" ", na_rep="NA"),
     "all quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
     "row numbers": FRAME.to_csv(),
     "row names with no heading": FRAME.to_csv(index_label=False),
@@ -165,3 +167,28 @@ def test_redcap_with_its_dictionary_and_a_repeating_form(tmp_path):
     assert variable(cleaned, "tonsils").levels == ("small", "medium", "large")
     assert answers.iloc[1].tolist() == ["large", "yes", 61]
     assert answers.count().tolist() == [30, 40, 40]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("word", ["sí", "°", "±½", "“µg”", "É"])
+def test_a_few_letters_among_many_digits_are_never_refused_or_garbled(word, encoding, tmp_path):
+    rows = [[*(f"q{n}" for n in range(25)), "word"], *([n % 4] * 25 + [word] for n in range(99))]
+    assert set(cells(read(write_csv(tmp_path / "a.csv", rows, encoding)), "word")) == {word}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("utf-8-sig", "sí"), ("latin-1", "sí"), ("cp1251", "да"), ("sjis", "はい"), ("utf-16", "sí")],
+)
+def test_a_stated_encoding_is_obeyed_and_kept_for_new_subjects(encoding, word, tmp_path):
+    rows = [['"word"', "age"], [word, 5]]
+    study = read(write_csv(tmp_path / "a.csv", rows, encoding), encoding=encoding)
+    assert cells(study, "word") == [word]
+    for saved_as in (encoding, "utf-8"):
+        new = read_like(study, write_csv(tmp_path / "b.csv", rows, saved_as))
+        assert cells(new, "word") == [word]
+
+
+def test_a_stated_encoding_that_does_not_fit_is_named(tmp_path):
+    with pytest.raises(InputError, match="not text in the encoding utf-8"):
+        read(write_csv(tmp_path / "a.csv", [["word"], ["sí"]], "cp1252"), encoding="utf-8")

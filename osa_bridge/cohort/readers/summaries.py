@@ -1,6 +1,7 @@
 """Telling rows of totals, means and notes from subjects."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -21,6 +22,8 @@ _FEWEST_COMPARED = 10
 """Fewer subjects than this do not show what is unusual for one."""
 _LABEL_COLUMNS = 2
 """Further up, a summary is known by a word in one of the first columns."""
+_ANSWER_SHARE = 0.25
+"""A word that begins a larger share of the rows is an answer: subtotals are never so many."""
 _AGREEING_SHARE = 0.8
 _FEWEST_AGREEING = 2
 _CELLS_OF_A_NOTE = 2
@@ -28,7 +31,7 @@ _CELLS_OF_A_NOTE = 2
 Statistic = Callable[[np.ndarray], float]
 _SD: tuple[Statistic, ...] = (np.std, partial(np.std, ddof=1))
 _STATISTICS: dict[str, tuple[Statistic, ...]] = {
-    r"(grand |sub-? ?)?(totals?|totaal|totale|sum|summe|somme|suma|gesamt)": (np.sum, len, np.mean),
+    r"(grand |sub-? ?)?(totals?|totaal|totale|sum|summe|somme|suma|gesamt)": (np.sum, len),
     r"mean|average|avg|mittelwert|moyenne|media|promedio": (np.mean,),
     r"median": (np.median,),
     r"sd|s\.d|std\.? ?(dev|deviation)?|st\.? ?dev|standard deviation": _SD,
@@ -50,13 +53,13 @@ def _worded(pattern: str) -> str:
 _LABEL = _worded("|".join(_STATISTICS))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Summaries:
-    rows: list[int] = field(default_factory=list)
+    rows: list[int]
     """The places of the rows that are no subjects."""
-    words: set[str] = field(default_factory=set)
+    words: set[str]
     """The words by which they were known."""
-    questions: tuple[Question, ...] = ()
+    questions: tuple[Question, ...]
 
 
 def find_summaries(body: np.ndarray, after_gap: np.ndarray, options: Options) -> Summaries:
@@ -65,24 +68,44 @@ def find_summaries(body: np.ndarray, after_gap: np.ndarray, options: Options) ->
     known = {word.casefold() for word in (options.like.summary_rows if options.like else ())}
     known |= {word.casefold() for word in listed or ()}
     labels = _labelled_rows(body, known)
-    subjects = _Subjects(body, np.isin(np.arange(len(body)), list(labels), invert=True))
-    found, doubtful = Summaries(), set()
-    for place, label in labels.items():
-        if label.casefold() in known or listed is not None:
-            verdict: bool | None = label.casefold() in known
-        else:
-            beside = {labels.get(place + step, label).casefold() for step in (-1, 1)}
-            apart = after_gap[place] or beside != {label.casefold()}
-            verdict = subjects.is_summary(place, label, apart=apart)
-        if verdict:
-            found.rows.append(place)
-            found.words.add(label)
-        elif verdict is None:
-            doubtful.add(label)
-    found.rows += _footer(subjects, set(found.rows), after_gap)
-    if doubtful and options.like is None:
-        found.questions = (_summary_or_subject(doubtful, found.words),)
-    return found
+    verdicts: dict[int, bool | None] = {p: label.casefold() in known for p, label in labels.items()}
+    if listed is None:
+        unknown = [place for place, is_known in verdicts.items() if not is_known]
+        verdicts |= _judged(body, labels, unknown, after_gap)
+    skipped = [place for place, verdict in verdicts.items() if verdict]
+    words = {labels[place] for place in skipped}
+    doubtful = {labels[place] for place, verdict in verdicts.items() if verdict is None}
+    # A new subject who may be a total gets a risk, which harms nobody.
+    asks = doubtful and options.like is None
+    return Summaries(
+        [*skipped, *_footer(_Subjects(body, skipped), after_gap)],
+        words,
+        (_summary_or_subject(doubtful, words),) if asks else (),
+    )
+
+
+def _judged(
+    body: np.ndarray, labels: dict[int, str], places: list[int], after_gap: np.ndarray
+) -> dict[int, bool | None]:
+    """Whether each of these labelled rows is a summary. None: it may be."""
+    end = len(body)
+    while end and (end - 1 in labels or (body[end - 1] != "").sum() <= _CELLS_OF_A_NOTE):
+        end -= 1
+
+    def verdict(place: int, subjects: _Subjects) -> bool | None:
+        beside = {labels.get(place + step, labels[place]) for step in (-1, 1)}
+        apart = bool(after_gap[place]) or len(beside | {labels[place]}) > 1
+        return subjects.is_summary(place, labels[place], apart=apart, last=place >= end)
+
+    uses = Counter(labels.values())
+    answers = {word for word, count in uses.items() if count > max(_ANSWER_SHARE * len(body), 2)}
+    others = _Subjects(body, [place for place, word in labels.items() if word not in answers])
+    # A word that is one subject's answer is the others' too, and their numbers count.
+    for place in places:
+        if labels[place] not in answers and verdict(place, others) is False:
+            answers.add(labels[place])
+    others = _Subjects(body, [place for place, word in labels.items() if word not in answers])
+    return {place: labels[place] not in answers and verdict(place, others) for place in places}
 
 
 def _labelled_rows(body: np.ndarray, known: set[str]) -> dict[int, str]:
@@ -104,16 +127,20 @@ class _Subjects:
     """The rows that are taken for subjects, to compare another with."""
 
     body: np.ndarray
-    rows: np.ndarray
+    excluded: list[int]
+    _statistics: dict[Statistic, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        return np.delete(np.arange(len(self.body)), self.excluded)
 
     def row(self, place: int) -> Row:
         return [as_text(cell) for cell in self.body[place]]
 
     @cached_property
     def answers(self) -> list[Answers]:
-        places = np.flatnonzero(self.rows)
         # The last rows may be notes, and would vouch for each other.
-        places = places[: max(len(places) - _FOOTER_ROWS, (len(places) + 1) // 2)]
+        places = self.places[: max(len(self.places) - _FOOTER_ROWS, (len(self.places) + 1) // 2)]
         spread = places[:: max(1, len(places) // _COMPARED_ROWS)]
         return answers_in([self.row(place) for place in spread])
 
@@ -127,22 +154,31 @@ class _Subjects:
                 numbers[:, i] = pd.to_numeric(texts, errors="coerce").to_numpy(float)[places]
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
-    def is_summary(self, place: int, label: str, *, apart: bool) -> bool | None:
+    def each(self, statistic: Statistic) -> np.ndarray:
+        """The statistic of each column; NaN for one with under two numbers."""
+        if statistic not in self._statistics:
+            columns = (column[~np.isnan(column)] for column in self.numbers[self.places].T)
+            values = [statistic(column) if len(column) > 1 else np.nan for column in columns]
+            self._statistics[statistic] = np.array(values, dtype=float)
+        return self._statistics[statistic]
+
+    def is_summary(self, place: int, label: str, *, apart: bool, last: bool) -> bool | None:
         """Whether a row that begins with a word such as Total is one. None: it may be."""
         row = self.row(place)
-        if not self.answers:
+        others = ["" if cell == label else cell for cell in row]
+        if not self.answers or self.gives_answers(others):
             return False
-        home, others = self.answers[row.index(label)], _without(row, label)
-        if self.gives_answers(others) or home.admit(label):
-            return False
+        home = self.answers[row.index(label)]
         pattern = next(p for p in _STATISTICS if re.fullmatch(_worded(p), label.lower()))
+        is_sum = np.sum in _STATISTICS[pattern]
         if self.agrees(place, _STATISTICS[pattern]):
             return True
-        if self.rows.sum() < _FEWEST_COMPARED:
+        if len(self.places) < _FEWEST_COMPARED:
             return None
-        if home.are_categories and self.is_like_a_subject(place, others):
-            return False
-        return True if apart or not self.is_like_a_subject(place, others) else None
+        if self.is_like_a_subject(place, others):
+            # No sum lies among the numbers that it adds up.
+            return False if not last or (is_sum and home.are_categories) else apart or None
+        return apart or ((last or is_sum) and not home.are_categories) or None
 
     def gives_answers(self, row: Row) -> bool:
         """Whether it has words, an id or a date as subjects do. A summary has numbers."""
@@ -157,39 +193,30 @@ class _Subjects:
 
     def is_odd(self, place: int) -> bool:
         """Whether it has a number that no subject would: a huge one, or a fraction of an item."""
-        for value, others in zip(self.numbers[place], self._others(place), strict=True):
-            if len(others) and not np.isnan(value):
-                is_huge = value > others.max() + np.ptp(others)
-                if is_huge or (value % 1 and not (others % 1).any()):
-                    return True
-        return False
+        values = self.numbers[place]
+        is_huge = values > self.each(np.max) + self.each(np.ptp)
+        return bool((is_huge | ((values % 1 > 0) & (self.each(_largest_fraction) == 0))).any())
 
     def agrees(self, place: int, statistics: tuple[Statistic, ...]) -> bool:
         """Whether its numbers are these statistics of the subjects, to the digits shown."""
         agreeing = []
-        for cell, others in zip(self.row(place), self._others(place), strict=True):
-            if len(others) > 1 and (number := _NUMBER.fullmatch(cell)):
+        for i, cell in enumerate(self.row(place)):
+            if (number := _NUMBER.fullmatch(cell)) and self.each(len)[i] > 1:
                 rounding = 0.5 * 10.0 ** -min(len(number[2] or ""), 6) + 1e-9
-                value = float(cell.replace(",", "."))
-                agreeing.append(any(abs(value - of(others)) <= rounding for of in statistics))
+                errors = (abs(self.numbers[place, i] - self.each(of)[i]) for of in statistics)
+                agreeing.append(any(error <= rounding for error in errors))
         return sum(agreeing) >= max(_FEWEST_AGREEING, _AGREEING_SHARE * len(agreeing))
 
-    def _others(self, place: int) -> list[np.ndarray]:
-        others = self.numbers[self.rows & (np.arange(len(self.rows)) != place)]
-        return [column[~np.isnan(column)] for column in others.T]
+
+def _largest_fraction(numbers: np.ndarray) -> float:
+    return (numbers % 1).max()
 
 
-def _without(row: Row, label: str) -> Row:
-    return ["" if cell == label else cell for cell in row]
-
-
-def _footer(subjects: _Subjects, labelled: set[int], after_gap: np.ndarray) -> list[int]:
+def _footer(subjects: _Subjects, after_gap: np.ndarray) -> list[int]:
     """The notes at the end, and the summaries there that have no name or an unknown one."""
-    enough = subjects.rows.sum() > _FEWEST_COMPARED
+    enough = len(subjects.places) > _FEWEST_COMPARED
     notes, suspects = [], []
-    for place in range(len(subjects.rows))[::-1][:_FOOTER_ROWS]:
-        if place in labelled:
-            continue
+    for place in subjects.places[::-1][:_FOOTER_ROWS].tolist():
         row = subjects.row(place)
         if _is_note(row, subjects.answers if enough else None):
             notes.append(place)
@@ -197,9 +224,7 @@ def _footer(subjects: _Subjects, labelled: set[int], after_gap: np.ndarray) -> l
             suspects.append(place)
         else:
             break
-    rows = subjects.rows.copy()
-    rows[[*notes, *suspects]] = False
-    rest = _Subjects(subjects.body, rows)
+    rest = _Subjects(subjects.body, [*subjects.excluded, *notes, *suspects])
     unnamed = [
         place
         for place in suspects
