@@ -134,9 +134,9 @@ _ATTRIBUTES = """weights_ : ndarray
 
 
 class BaseNnet(BaseNetwork, Classifier):
-    __doc__: (
-        str | None
-    ) = f"""`nnet(y ~ .)` for a factor: one logistic output for two classes, else softmax.
+    __doc__: str | None = f"""`nnet(y ~ .)` for a factor: a network that classifies.
+
+    Two classes get one logistic output, and more get softmax. The loss is the entropy.
 
     Parameters
     ----------
@@ -162,9 +162,9 @@ class BaseNnet(BaseNetwork, Classifier):
 
 
 class BaseNnetRegressor(BaseNetwork, Regressor):
-    __doc__: (
-        str | None
-    ) = f"""`nnet(x, y, linout = TRUE)`: least squares, for one outcome or a matrix of them.
+    __doc__: str | None = f"""`nnet(x, y, linout = TRUE)`: a network fitted by least squares.
+
+    The outcome may be a matrix, with a column for each output.
 
     Parameters
     ----------
