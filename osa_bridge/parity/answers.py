@@ -2,8 +2,7 @@
 
 import time
 import warnings
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats
 from osa_bridge.execution.workers import Workers
 from osa_bridge.parity.contenders import Candidate, Contender
+from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.rules import CLOSED_FORM
 from osa_bridge.parity.trials import Trial
 
@@ -19,15 +19,6 @@ COMPONENTS = 5
 """How many singular vectors are compared."""
 SEPARATED = 1e-4
 """A singular vector is defined only if its value is this far from the next, beside the largest."""
-
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    status: Literal["ok", "refused", "failed"] = "ok"
-    values: Floats = field(default_factory=lambda: np.empty(0))
-    reason: str = ""
-    seconds: float = np.nan
-    implementation: str = ""
 
 
 class _UnusableError(Exception):

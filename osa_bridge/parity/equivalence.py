@@ -1,5 +1,6 @@
 """Whether two random procedures give the same spread of answers, to within a margin."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.spatial.distance import cdist, squareform
 from scipy.special import stdtrit
 
 from osa_bridge.estimators.base import Floats
-from osa_bridge.parity.rules import ERROR_RATE, SMALLEST_SPREAD
+from osa_bridge.parity.rules import ERROR_RATE, LOOKS, MARGIN, SMALLEST_SPREAD
 
 
 class Interval(NamedTuple):
@@ -20,6 +21,12 @@ class Interval(NamedTuple):
         if self.high < margin:
             return "equivalent"
         return "different" if self.low > margin else "inconclusive"
+
+    def described(self, seeds: int) -> str:
+        return (
+            f"Gap {self.estimate:z.3f} of R's own spread ({self.low:z.3f} to {self.high:z.3f}, "
+            f"margin {MARGIN}) after {seeds} seeds"
+        )
 
 
 def interval(estimate: float, error: float, count: int) -> Interval:
@@ -60,3 +67,15 @@ def energy_gap(reference: Floats, candidate: Floats) -> Interval:
     root = np.sqrt(max(gap, 0) + chance)
     _, low, high = interval(root, error / (2 * root) if root else 0, seeds)
     return Interval(gap, min(gap, max(low, 0) ** 2 - chance), high**2 - chance)
+
+
+def gap_when_clear(draw: Callable[[int], tuple[Floats, Floats]]) -> tuple[Interval, Floats, Floats]:
+    """The gap at the first look that settles it, or the last, with both sides' answers by then.
+
+    `draw` gives those answers from so many seeds.
+    """
+    for seeds in LOOKS:
+        theirs, ours = draw(seeds)
+        if (gap := energy_gap(theirs, ours)).against(MARGIN) != "inconclusive":
+            break
+    return gap, theirs, ours

@@ -8,7 +8,7 @@ import numpy as np
 from osa_bridge.estimators.base import Floats
 from osa_bridge.parity import explanations
 from osa_bridge.parity.answers import Answer
-from osa_bridge.parity.equivalence import energy_gap
+from osa_bridge.parity.equivalence import gap_when_clear
 from osa_bridge.parity.rules import LOOKS, MARGIN, SAME_SEEDS
 from osa_bridge.parity.trials import Trial
 from osa_bridge.parity.verdicts import Finding
@@ -70,15 +70,8 @@ def _by_tolerance(trial: Trial, theirs: Floats, ours: Floats, tolerance: float) 
 
 
 def _by_spread(trial: Trial, reference: Side, candidate: Side) -> Finding:
-    for seeds in LOOKS:
-        theirs, ours = _draw(reference, candidate, seeds)
-        gap = energy_gap(theirs, ours)
-        if (verdict := gap.against(MARGIN)) != "inconclusive":
-            break
-    summary = (
-        f"Gap {gap.estimate:z.3f} of R's own spread ({gap.low:z.3f} to {gap.high:z.3f}, margin "
-        f"{MARGIN}) after {seeds} seeds on {trial.name}."
-    )
+    gap, theirs, ours = gap_when_clear(lambda seeds: _draw(reference, candidate, seeds))
+    verdict, summary = gap.against(MARGIN), f"{gap.described(len(theirs))} on {trial.name}."
     if verdict != "equivalent":
         summary += " " + explanations.spread_and_shift(theirs, ours)
     return _explained(Finding(verdict, summary, gap.estimate, MARGIN), trial, theirs, ours)

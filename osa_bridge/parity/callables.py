@@ -1,0 +1,134 @@
+"""The two sides of `assert_same`: an R function and a Python one, each giving an `Answer`."""
+
+import copy
+import inspect
+import os
+import random
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from osa_bridge import r
+from osa_bridge.errors import InputError
+from osa_bridge.parity.arguments import Case
+from osa_bridge.parity.recording import Answer, Source, digests, fingerprint
+from osa_bridge.r.conversion import from_r, to_r
+from osa_bridge.r.values import Value, strings
+
+_SEEDS = ("seed", "random_state", "rng")
+_BUGS = (NameError, ImportError, AttributeError, SyntaxError, SystemExit)
+"""Errors that are never a port's way of refusing its input."""
+
+
+@dataclass(frozen=True)
+class RFunction:
+    code: str
+    path: Path | None = None
+
+    @classmethod
+    def of(cls, given: str | os.PathLike[str]) -> "RFunction":
+        """From a function's name, its code, or a file that ends with it."""
+        if isinstance(given, str) and not re.fullmatch(r"[^\n(){}]+\.[Rr]", given):
+            return cls(given.strip())
+        try:
+            return cls(Path(given).read_text(encoding="utf-8-sig").strip(), Path(given))
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"Cannot read {given} as an R script in UTF-8: {error}") from None
+
+    def call_text(self, arguments: str) -> str:
+        if self.path:
+            return f"source({self.path.as_posix()!r})$value({arguments})"
+        if re.fullmatch(r"[\w.:]+", self.code):
+            return f"{self.code}({arguments})"
+        if re.search(r"[\n;#]", self.code):
+            return f"local({{\n{self.code}\n}})({arguments})"
+        return f"({self.code})({arguments})"
+
+    def answer(self, source: Source, case: Case, seed: int, about: str) -> Answer:
+        arguments = Value("list", [to_r(argument) for argument in case])
+        key = fingerprint(strings(*self.code.splitlines()), arguments), seed
+        return source.answer(key, about, lambda: self._ask(arguments, seed))
+
+    def _ask(self, arguments: Value, seed: int) -> Answer:
+        folder = str(self.path.parent) if self.path else "."
+        asked = Value("list", [strings(self.code), strings(folder), to_r(seed), arguments])
+        try:
+            reply, warned = r.session.exchange("call_reference", asked)
+        except r.RError as error:
+            raise InputError(
+                f"{self.path or 'The R code'} gives no function: {error}. Give a function's name, "
+                'such as "stats::mad", or code that ends with one, such as "function(x) mad(x)".'
+            ) from None
+        parts = dict(zip(reply.attribute("names"), reply.data, strict=True))
+        packages = [f"{name} {each[0]}" for name, each in dict(from_r(parts["versions"])).items()]
+        return Answer(
+            "refused" if "error" in parts else "ok",
+            reason=parts["error"].data[0] if "error" in parts else "",
+            seconds=parts["seconds"].data.item(),
+            implementation=", ".join([f"R {r.versions()['R']}", *packages]),
+            result=parts.get("value"),
+            warnings=tuple(warned),
+            drew=bool(parts["drew"].data.item()),
+            files=digests(map(Path, parts["files"].data)),
+        )
+
+
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    before = np.random.get_state(), random.getstate()
+    np.random.seed(seed)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(before[0])
+        random.setstate(before[1])
+
+
+class PythonFunction:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise InputError(f"The port is a {type(function).__name__}. Give a Python function.")
+        self.function = function
+        name = getattr(function, "__name__", "")
+        self.name = name if name.isidentifier() else "port"
+        self._parameters: dict[str, inspect.Parameter] = {}
+        # A function that is written in C may have no signature.
+        with suppress(ValueError):
+            self._parameters = dict(inspect.signature(function).parameters)
+        self._positional = [
+            name for name, each in self._parameters.items() if each.kind < each.VAR_POSITIONAL
+        ]
+
+    def argument_names(self, count: int) -> list[str]:
+        """Names that both languages accept."""
+        names = self._positional[:count]
+        is_usable = len(names) == count and not any(name.startswith("_") for name in names)
+        return names if is_usable else [f"x{place + 1}" for place in range(count)]
+
+    def answer(self, case: Case, seed: int | None) -> Answer:
+        """`seed` goes to a parameter that is named for it, and to the global generators."""
+        unfilled = self._parameters.keys() - self._positional[: len(case)]
+        seeds = {
+            name: np.random.default_rng(seed) if name == "rng" else seed
+            for name in _SEEDS
+            if name in unfilled
+            and (seed is not None or self._parameters[name].default is inspect.Parameter.empty)
+        }
+        arguments = copy.deepcopy(case)
+        try:
+            with warnings.catch_warnings(action="ignore"), _global_seed(seed or 0):
+                result = self.function(*arguments, **seeds)
+        except (Exception, SystemExit) as error:
+            reason = f"raises {type(error).__name__}: {error}"
+            return Answer("failed" if isinstance(error, _BUGS) else "refused", reason=reason)
+        try:
+            return Answer(result=to_r(result))
+        except (TypeError, ValueError) as error:
+            return Answer("failed", reason=f"returns what cannot be compared. {error}")

@@ -1,0 +1,120 @@
+"""The slip that turns R's values into a port's, where the difference has a known shape."""
+
+from collections.abc import Collection
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osa_bridge.parity.differences import Difference, largest, relative_errors
+
+_CLOSE = 1e-6
+_LOOSE = 1e-3
+"""The largest relative error that is put down to an optimiser's stopping rule."""
+_SINGLE = 1e-5
+_FACTORS = {
+    2: "as between a one-sided and a two-sided test",
+    100: "as between shares and percentages",
+    1.4826: "as R's mad() multiplies by 1.4826",
+    np.log(2): "as between logarithms to the bases 2 and e",
+    np.log(10): "as between logarithms to the bases 10 and e",
+}
+
+
+def _same(one: Any, other: Any) -> bool:
+    return bool(np.allclose(one, other, rtol=_CLOSE, atol=0, equal_nan=True))
+
+
+def _rearranged(theirs: NDArray[Any], ours: NDArray[Any]) -> str | None:
+    def matches(moved: NDArray[Any], target: NDArray[Any] = ours) -> bool:
+        if moved.shape != target.shape or theirs.dtype == object:
+            return bool(np.array_equal(moved, target))
+        return bool(np.allclose(moved, target, _CLOSE, 1e-12 * largest(theirs), equal_nan=True))
+
+    def in_order(cells: NDArray[Any], axis: int | None) -> NDArray[Any]:
+        return np.sort(cells.astype(str) if cells.dtype == object else cells, axis=axis)
+
+    if matches(theirs):
+        return None
+    if theirs.ndim == 2 and matches(theirs.T):
+        return "It is R's matrix transposed."
+    if theirs.dtype != object and matches(theirs * np.sign(np.nansum(theirs * ours, axis=0))):
+        which = "sign" if matches(-theirs) else "sign of some columns"
+        return f'It is R\'s with the {which} changed. If that is as good, pass free="sign".'
+    for axis, freedom in enumerate(["order", "columns"][: theirs.ndim]):
+        if matches(in_order(theirs, axis), in_order(ours, axis)):
+            order = "reverse" if matches(np.flip(theirs, axis)) else "another"
+            return (
+                f'It has R\'s values in {order} order. If that is as good, pass free="{freedom}".'
+            )
+    if len(theirs) > 3 and (matches(theirs[1:], ours[:-1]) or matches(theirs[:-1], ours[1:])):
+        return "It has R's values one place along: an index is off by one."
+    return None
+
+
+def _denominators(factor: float, rows: Collection[int]) -> str | None:
+    for n in sorted(rows):
+        for above, below in sorted(permutations(range(min(n, 3)), 2), key=sum):
+            ratio = (n - above) / (n - below)
+            for power, form in ((1, "{}"), (0.5, "the square root of {}")):
+                if abs(factor - ratio**power) <= 1e-4 * abs(ratio**power - 1):
+                    terms = [f"(n-{less})" if less else "n" for less in (above, below)]
+                    named = form.format("/".join(terms))
+                    return f"which is {named} for n = {n}: check the denominator of a variance"
+    return None
+
+
+def _scaled(theirs: NDArray[Any], ours: NDArray[Any], rows: Collection[int]) -> str | None:
+    factors = ours / theirs
+    factor = float(factors[0])
+    if not (np.isfinite(factor) and factor and _same(factors - 1, factor - 1)):
+        return None
+    known = (
+        why for size, why in _FACTORS.items() if _same(size, factor) or _same(size, 1 / factor)
+    )
+    if why := _denominators(factor, rows) or next(known, None):
+        return f"It is R's times a constant factor of {factor:.6g}, {why}."
+    return f"It is R's times a constant factor of {factor:.6g}." if np.ptp(theirs) else None
+
+
+def _shifted(theirs: NDArray[Any], ours: NDArray[Any]) -> str | None:
+    shift = float(ours[0] - theirs[0])
+    if not _same(ours - theirs, shift):
+        return None
+    if abs(shift) == 1 and (theirs == theirs.round()).all():
+        return (
+            f"It is R's {shift:+.0f}: an index is off by one, as R counts from 1 and Python from 0."
+        )
+    is_telling = np.ptp(theirs) or _same(shift, round(shift))
+    return f"It is R's plus a constant shift of {shift:+.6g}." if is_telling else None
+
+
+@np.errstate(all="ignore")
+def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
+    """A sentence, or None. `rows` holds the lengths of the inputs, any of which may be n."""
+    pair = difference.pair
+    if pair.theirs.dtype.kind == "c" or pair.ours.dtype.kind == "c":
+        return None
+    if (found := _rearranged(pair.theirs, pair.ours)) or not pair.is_numeric:
+        return found
+    theirs, ours = pair.theirs[difference.wrong], pair.ours[difference.wrong]
+    if np.isnan(theirs).all() and np.isnan(ours).all():
+        return "R's NaN is an undefined number, and not a missing one."
+    if np.isnan(theirs).all() or np.isnan(ours).all():
+        return "Only one side has a number: check what each does with blanks and degenerate data."
+    if not ours.any() and largest(theirs) < 1e-15:
+        return "It gives 0 for a tiny value, as 1 - cdf does where sf would not."
+    if _same(ours, 1 - theirs):
+        return "It is 1 minus R's: the other tail, or the other class."
+    if found := _scaled(theirs, ours, rows) or _shifted(theirs, ours):
+        return found
+    error = relative_errors(pair)[difference.wrong].max()
+    if error < _SINGLE and (ours == ours.astype(np.float32)).all():
+        return "Its values have single precision. Compute in float64."
+    if error < _LOOSE:
+        return (
+            "The leading digits agree, as with a loose optimiser on either side: tighten both, or "
+            "pass the rtol that they allow. A formula can lose digits by cancellation or rounding."
+        )
+    return None

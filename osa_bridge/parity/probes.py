@@ -1,0 +1,232 @@
+"""Inputs on which ports go wrong, derived from a user's own.
+
+A case is a tuple of arguments. Those that hold data are changed, and the others are left alone. An
+estimator's case is `(X, y, X_test)` with `outcome=1`. No probe is random, so all can be recorded.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from osa_bridge.errors import InputError
+from osa_bridge.parity.arguments import Case, Tables, tables_of, with_tables
+from osa_bridge.r.values import NA
+from osa_bridge.wording import suggestion
+
+FEW_ROWS = 5
+_WIDE_ROWS = 8
+_MOST_CLASSES = 10
+_OFFSET = 1e6
+"""In standard deviations: enough to spoil a variance that is computed from a sum of squares."""
+
+
+def _is_number(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def _is_class(column: pd.Series) -> bool:
+    if column.dtype.kind == "f":
+        return column.nunique() == 2
+    return column.dtype.kind in "Obiu" and 2 <= column.nunique() <= _MOST_CLASSES
+
+
+class _Data:
+    """The arguments that hold data, and which of their columns are measurements."""
+
+    def __init__(self, tables: Tables, outcome: int | None) -> None:
+        self.tables, self.outcome = tables, outcome
+        numbers = [
+            (place, index)
+            for place, index, column in self.columns()
+            if place != outcome and _is_number(column) and column.nunique() > 2
+        ]
+        # Beside fractions, whole numbers are likely to be counts or codes.
+        fractions = [(p, i) for p, i in numbers if tables[p].dtypes.iloc[i].kind == "f"]
+        self.measurements = fractions or numbers
+
+    def columns(self) -> Iterator[tuple[int, int, pd.Series]]:
+        for place, table in self.tables.items():
+            for index, (_, column) in enumerate(table.items()):
+                yield place, index, column
+
+    def changed(
+        self, change: Callable[[pd.Series], Any], where: Iterable[tuple[int, int]]
+    ) -> Tables:
+        tables: Tables = {}
+        for place, index in where:
+            table = tables.setdefault(place, self.tables[place].copy())
+            table.isetitem(index, change(table.iloc[:, index]))
+        return tables
+
+    def measured(self, change: Callable[[pd.Series], Any]) -> Iterator[Tables]:
+        """Every measurement changed, and then those of one argument at a time."""
+        yield self.changed(change, self.measurements)
+        if len(places := dict.fromkeys(place for place, _ in self.measurements)) > 1:
+            for place in places:
+                yield self.changed(change, [each for each in self.measurements if each[0] == place])
+
+    def classes(self, rows: int) -> list[pd.Series]:
+        """The columns of this length that hold classes, the outcome first."""
+        found = [
+            (place != self.outcome, column)
+            for place, index, column in self.columns()
+            if len(column) == rows and _is_class(column) and (place, index) not in self.measurements
+        ]
+        return [column for _, column in sorted(found, key=lambda each: each[0])]
+
+    def first_rows(self, count: int) -> Tables:
+        """So many rows of each argument, taken from each class in turn."""
+        tables = {}
+        for place, table in self.tables.items():
+            rows = np.arange(len(table))
+            for column in self.classes(len(table))[:1]:
+                turns = column.groupby(pd.factorize(column)[0]).cumcount()
+                rows = np.argsort(turns.to_numpy(), kind="stable")
+            tables[place] = table.iloc[np.sort(rows[:count])]
+        return tables
+
+
+def _ties(data: _Data) -> Iterator[Tables]:
+    def coarse(column: pd.Series) -> Any:
+        """Each value becomes the nearest of a few that the first argument with its name holds."""
+        alike = (c for p, i, c in data.columns() if (p, i) in data.measurements)
+        known = next(c for c in alike if c.name == column.name).dropna().to_numpy(float)
+        if not known.min() <= column.median() <= known.max():
+            known = column.dropna().to_numpy(float)
+        shares = np.linspace(0.1, 0.9, np.clip(len(known) // 3, 2, 5))
+        kept = np.quantile(known, shares, method="nearest")
+        nearest = np.abs(column.to_numpy(float, na_value=np.nan)[:, None] - kept).argmin(axis=1)
+        return column.where(column.isna(), kept[nearest].astype(column.dropna().to_numpy().dtype))
+
+    return data.measured(coarse)
+
+
+def _blanks(data: _Data) -> Iterator[Tables]:
+    made = 0
+
+    def blanked(column: pd.Series) -> Any:
+        nonlocal made
+        made += 1
+        numbers = column.to_numpy(float, copy=True, na_value=np.nan)
+        numbers[made % len(numbers)] = NA
+        return numbers
+
+    return data.measured(blanked)
+
+
+def _constant_column(data: _Data) -> Iterator[Tables]:
+    def constant(column: pd.Series) -> Any:
+        return np.full(len(column), column.dropna().iloc[0])
+
+    last_of_each = dict(data.measurements)
+    for place in sorted(last_of_each, key=lambda place: -data.tables[place].shape[1]):
+        yield data.changed(constant, [(place, last_of_each[place])])
+
+
+def _offset(data: _Data) -> Iterator[Tables]:
+    spreads = (data.tables[place].iloc[:, index].std() for place, index in data.measurements)
+    shift = _OFFSET * 10 ** np.round(np.log10(max(filter(np.isfinite, spreads), default=1)))
+    return data.measured(lambda column: column + shift)
+
+
+def _few_rows(data: _Data) -> Iterator[Tables]:
+    longest = max(map(len, data.tables.values()))
+    return (data.first_rows(count) for count in (FEW_ROWS, 2 * FEW_ROWS) if count < longest)
+
+
+def _wide_data(data: _Data) -> Iterator[Tables]:
+    tables = data.first_rows(_WIDE_ROWS)
+    widths = [table.shape[1] for table in tables.values()]
+    # Column j of every table is made from its own column j, so that X and X_test stay alike.
+    for place, table in tables.items():
+        sources = [index for where, index in data.measurements if where == place]
+        if sources and table.shape[1] == max(widths) > 1:
+            tables[place] = table = table.copy()
+            random = np.random.RandomState(place)
+            for index in range(table.shape[1], _WIDE_ROWS + 2):
+                source = data.tables[place].iloc[:, sources[index % len(sources)]].dropna()
+                name = f"wide{index}" if isinstance(table.columns[0], str) else index
+                table[name] = random.choice(source.to_numpy(), len(table))
+    if any(table.shape[1] > len(table) for table in tables.values()):
+        yield tables
+
+
+def _rare_class(data: _Data) -> Iterator[Tables]:
+    for rows in sorted({len(table) for table in data.tables.values()}, reverse=True):
+        for column in data.classes(rows)[:1]:
+            codes = pd.factorize(column)[0]
+            is_rare = codes == np.bincount(codes[codes >= 0]).argmin()
+            for count in (1, 2, 4):
+                if not (kept := ~is_rare | (is_rare.cumsum() <= count)).all():
+                    yield {p: table[kept] for p, table in data.tables.items() if len(table) == rows}
+
+
+def _unseen_level(data: _Data) -> Iterator[Tables]:
+    def unseen(column: pd.Series) -> Any:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = column.cat.categories
+            level = levels.max() + 1 if levels.dtype.kind in "iuf" else "unseen"
+            if level in levels:
+                return column
+            column = column.cat.add_categories(level)
+            # With no other table to lack it, the level is one that no row has.
+            return column.where(np.arange(len(column)) > 0, level) if is_shared else column
+        return column.where(np.arange(len(column)) > 0, "unseen")
+
+    found = [
+        (place, index, column)
+        for place, index, column in data.columns()
+        if place != data.outcome and _is_class(column) and column.dtype.kind == "O"
+        if column.dtype == "category" or pd.api.types.is_string_dtype(column.dropna())
+    ]
+    for place, index, column in found[-1:]:
+        is_shared = sum(other.name == column.name for *_, other in found) > 1
+        yield data.changed(unseen, [(place, index)])
+
+
+PROBES: dict[str, Callable[[_Data], Iterator[Tables]]] = {
+    "ties": _ties,
+    "blanks": _blanks,
+    "constant column": _constant_column,
+    "large scale": lambda data: data.measured(lambda column: column * 1e9),
+    "tiny scale": lambda data: data.measured(lambda column: column * 1e-9),
+    "large offset": _offset,
+    "few rows": _few_rows,
+    "wide data": _wide_data,
+    "rare class": _rare_class,
+    "unseen level": _unseen_level,
+}
+
+
+def chosen(probes: bool | str | Iterable[str] | None) -> list[str]:
+    """The names that a user's `probes=` stands for."""
+    if probes is None or isinstance(probes, bool) or probes == "all":
+        return list(PROBES) if probes else []
+    names = [probes] if isinstance(probes, str) else list(probes)
+    for name in names:
+        if name not in PROBES:
+            raise InputError(f'There is no probe "{name}". {suggestion(name, PROBES)}')
+    return names
+
+
+def derive(name: str, case: Case, outcome: int | None = None) -> Iterator[Case]:
+    """The forms of one probe, of which the first that R accepts is to be used.
+
+    There are none if the case has nothing for the probe to change. The argument at the place
+    `outcome` only ever loses rows.
+    """
+    if tables := tables_of(case):
+        for changed in PROBES[name](_Data(tables, outcome)):
+            if changed:
+                yield with_tables(case, changed)
+
+
+def not_exercised(reasons: Mapping[str, str]) -> str:
+    """A sentence, from the name of each probe that was not compared and the reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(name)
+    parts = [f"{', '.join(names)} ({reason})" for reason, names in by_reason.items()]
+    return f"Not exercised: {'; '.join(parts)}." if parts else ""
