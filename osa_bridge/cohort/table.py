@@ -25,6 +25,8 @@ from osa_bridge.cohort.source import Source
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
 
+_MANY_TEXTS = 2_000
+
 
 @dataclass(frozen=True)
 class Declared:
@@ -232,6 +234,11 @@ def _column(name: str, cells: pd.Series, declared: Declared) -> Column:
 def _distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each row's place among the distinct cells that are not blank, and those cells as text."""
     positions, values = pd.factorize(cells)
+    if len(values) > _MANY_TEXTS and pd.api.types.infer_dtype(values) == "string":
+        # A long column of ids is checked at once, and mostly needs no tidying cell by cell.
+        texts = pd.Index(values, dtype="str")
+        if texts.str.fullmatch("[!-~]+").all() and not texts.str.lower().isin(BLANKS).any():
+            return positions.astype(np.int32), texts
     place_of: dict[str, int] = {}
     places = [
         -1 if text.lower() in BLANKS else place_of.setdefault(text, len(place_of))

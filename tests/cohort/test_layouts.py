@@ -50,6 +50,7 @@ FOOTERS = {
     "sums with no name": [summary("", sum)],
     "means under another name": [summary("All wards", statistics.mean)],
     "stale statistics": [["Min", 13, 0, 23, 0], ["Max", 25, 3, 33, 1]],
+    "a block in another language": [summary("Mittel", statistics.mean), summary("Kleinster", min)],
     "a stale total": [["Total (n = 28)", 500, 40, 800, 9]],
     "a legend": [[], ["Confidential"], ["Key:", "kg/m2"]],
 }
@@ -59,6 +60,16 @@ FOOTERS = {
 def test_summaries_and_notes_are_no_subjects(file, footer):
     table = read(file(NAMES, *ROWS, *FOOTERS[footer]))
     assert (cells(table, "id"), table.questions) == (IDS, ())
+
+
+def test_a_summary_may_be_named_in_any_column(file):
+    rows = [NAMES, *ROWS, *FOOTERS["four statistics"]]
+    assert cells(read(file(*(row[::-1] for row in rows))), "id") == IDS
+
+
+def test_a_subject_who_was_added_below_the_totals_is_kept(file):
+    table = read(file(NAMES, *ROWS, summary("Total", sum), ["Ann", 17.5, 1, 27.0, 0]))
+    assert cells(table, "id") == [*IDS, "Ann"]
 
 
 def test_subtotals_between_the_subjects(file):
@@ -97,7 +108,9 @@ def test_a_first_subject_with_words_among_numbers_gives_no_labels(file, first):
 
 
 def test_rows_of_labels_and_units(file):
-    table = read(file(NAMES, ["Child", "Body mass", "Snores", "Neck", "OSA"], ["", "kg"], *ROWS))
+    table = read(
+        file(NAMES, ["Child", "Body mass", "Snores", "Neck", "OSA"], [], ["", "kg"], *ROWS)
+    )
     assert cells(table, "id") == IDS
     assert table.columns["bmi"].declared.label == "Body mass"
 

@@ -5,7 +5,8 @@ from osa_bridge.errors import InputError
 from tests.cohort.samples import children, load
 from tests.cohort.tables import answered, cells, read, read_like, usable, write_csv
 
-HEADINGS = ["Variable / Field Name", "Form Name", "Section Header", "Field Type", *"abcdefgh"]
+HEADINGS = ["Variable / Field Name", "Form Name", "Section Header", "Field Type", *"abcdefg"]
+HEADINGS += ["Branching Logic (Show field only if...)"]
 
 
 def field(name, kind="text", choices="", form="intake", label=None, shown_if=""):
@@ -71,10 +72,17 @@ def test_a_form_of_boxes_that_is_never_marked_complete_keeps_its_zeros(dictionar
     assert cells(read(path, dictionary=dictionary(BOXES)), "has___1") == ["0", "1"]
 
 
-def test_events_that_hold_different_fields_are_joined(export):
+def test_a_choice_that_is_newer_than_the_dictionary_is_no_missing_data_code(dictionary, export):
+    path = export("record_id,has___1,has___3,has____99", "a,1,1,0", "b,0,0,1")
+    table = read(path, dictionary=dictionary(BOXES))
+    assert (usable(table)[1:], cells(table, "has___1")) == (["has___1", "has___3"], ["1", ""])
+
+
+@pytest.mark.parametrize("event", ["redcap_event_name", "REDCAP_EVENT_NAME", "Event.Name"])
+def test_events_that_hold_different_fields_are_joined(export, event):
     table = read(
         export(
-            "record_id,redcap_event_name,seen,age,osa",
+            f"record_id,{event},seen,age,osa",
             "a,psg_arm_1,2024-03-01,,1",
             "b,baseline_arm_1,2024-01-02,5,",
             "b,psg_arm_1,2024-03-02,,0",

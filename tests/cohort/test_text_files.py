@@ -111,6 +111,12 @@ def test_a_last_subject_with_the_initials_sd_is_no_summary(tmp_path):
     assert cleaned.cohort.answers.index[-1] == "SD"
 
 
+@pytest.mark.parametrize(("last", "read_as"), [("P0", "P0"), ("P1\xa0", "P1"), ("NULL", "")])
+def test_a_long_column_of_ids_is_tidied_like_a_short_one(last, read_as):
+    ids = [f"P{n}" for n in range(3000)]
+    assert cells(read(pd.DataFrame({"id": [*ids, last]})), "id") == [*ids, read_as]
+
+
 def test_a_file_cut_short_is_noted(tmp_path):
     log = load(saved(tmp_path / "a.csv", PLAIN + "P060,31.5,nev")).log
     assert log["reason"].str.contains("cut short").any()

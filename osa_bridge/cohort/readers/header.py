@@ -28,42 +28,49 @@ _FEWEST_LABELS_OVER_WORDS = 4
 class Header:
     start: int
     """How many rows lie above it."""
+    end: int
+    """How many rows lie above the subjects."""
     rows: list[Row]
+    """Those of its rows that are not empty."""
     questions: tuple[Question, ...] = ()
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.rows)
 
 
 def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options) -> Header:
     """The header among a file's first rows."""
     width = max(map(len, cells), default=0)
-    top: list[Row] = [[*map(as_text, row), *[""] * (width - len(row))] for row in cells]
-    if not any(map(any, top)):
+    padded = ([*map(as_text, row), *[""] * (width - len(row))] for row in cells)
+    filled: dict[int, Row] = {place: row for place, row in enumerate(padded) if any(row)}
+    places, top = list(filled), list(filled.values())
+    if not top:
         raise InputError(f"{path.name} holds no table. Export the data again.")
     given, count = options.study.header_row, options.study.header_rows
     known = options.like.header if options.like else ()
     if given is not None:
-        if given > min(len(top), LAST_HEADER_ROW) or not any(top[given - 1]):
+        if given > LAST_HEADER_ROW or given - 1 not in filled:
             raise InputError(
                 f"Row {given} of {path.name} holds no column names. Correct "
                 f"header_row in the study file; it can be at most {LAST_HEADER_ROW}."
             )
-        start = given - 1
+        start = places.index(given - 1)
     elif known and (found := _place_of(known[0], top)) is not None:
         start = found
         repeated = sum(takewhile(bool, map(_repeats, top[start + 1 :], known[1:])))
         count = 1 + repeated if repeated else None
     else:
-        start = _first_full_row(path, top)
+        start = _first_full_row(top)
+        _require_names(path, top, start, places[start])
+
     may_rise = count is None or (count > 1 and given is None and not known)
     rises = may_rise and start > 0 and _needs_headings(top[start - 1], top[start])
     start -= rises
-    if count is not None:
-        return Header(start, top[start : start + count])
-    is_stacked = rises or (start + 1 < len(top) and _interlock(top[start], top[start + 1]))
-    return _with_labels(top, start, 1 + is_stacked, asks=options.like is None)
+    is_sure = True
+    if count is None:
+        is_stacked = rises or (start + 1 < len(top) and _interlock(top[start], top[start + 1]))
+        count, is_sure = _with_labels(top[start:], 1 + is_stacked)
+    own = places[start : start + count]
+    asks = not is_sure and options.like is None
+    questions = (_labels_or_subject(own[0], count, places[start + count]),) if asks else ()
+    return Header(own[0], own[-1] + 1, top[start : start + count], questions)
 
 
 def names_and_labels(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
@@ -80,7 +87,7 @@ def is_import_ids(row: Row) -> bool:
     return any("ImportId" in cell for cell in row)
 
 
-def _first_full_row(path: Path, top: list[Row]) -> int:
+def _first_full_row(top: list[Row]) -> int:
     counts = [sum(map(bool, row)) for row in top[:LAST_HEADER_ROW]]
     start = next((i for i, count in enumerate(counts) if count > _FULL_SHARE * max(counts)), 0)
     # Two rows that share the names between them may each be as sparse as a title.
@@ -88,14 +95,17 @@ def _first_full_row(path: Path, top: list[Row]) -> int:
         shared = sum(map(any, zip(top[start - 2], top[start - 1], strict=True)))
         if shared >= max(counts) and likeness(top[start], _below(top, start)).alike:
             return start - 2
+    return start
+
+
+def _require_names(path: Path, top: list[Row], start: int, place: int) -> None:
     names = list(filter(None, top[start]))
     is_lower_row = start > 0 and _interlock(top[start - 1], top[start])
     if sum(map(is_number, names)) > len(names) / 2 and not (_numbered(names) or is_lower_row):
         raise InputError(
-            f"Row {start + 1} of {path.name} holds numbers where the column names should be. "
+            f"Row {place + 1} of {path.name} holds numbers where the column names should be. "
             "Add a row of names above the data, or set header_row in the study file."
         )
-    return start
 
 
 def _numbered(names: list[str]) -> bool:
@@ -122,16 +132,16 @@ def _folded(row: Row) -> set[str]:
 
 
 def _below(top: list[Row], place: int) -> list[Answers]:
-    rows = [row for row in top[place + 1 :] if any(row) and row != top[place]]
+    rows = [row for row in top[place + 1 :] if row != top[place]]
     return answers_in(rows[:_COMPARED_ROWS])
 
 
-def _with_labels(top: list[Row], start: int, count: int, *, asks: bool) -> Header:
-    """The header with the rows under it that are no subjects: items, questions or units."""
-    for place in range(start + 1, min(start + _MOST_GUESSED_ROWS, len(top))):
-        if is_import_ids(top[place]):
-            return Header(start, top[start : place + 1])
-    while count < _MOST_GUESSED_ROWS and (place := start + count) < len(top) and any(top[place]):
+def _with_labels(top: list[Row], count: int) -> tuple[int, bool]:
+    """How many rows hold names, items, labels or units, and whether the next is surely none."""
+    for place, row in enumerate(top[:_MOST_GUESSED_ROWS]):
+        if place and is_import_ids(row):
+            return place + 1, True
+    for place in range(count, min(_MOST_GUESSED_ROWS, len(top))):
         row = top[place]
         found, filled = likeness(row, _below(top, place)), [cell for cell in row if cell]
         is_worded = (
@@ -141,16 +151,14 @@ def _with_labels(top: list[Row], start: int, count: int, *, asks: bool) -> Heade
         # Dashes alone stand for "no unit" in a row of units; a subject's row would say something.
         if (is_worded and not found.alike) or set(filled) == {"-"}:
             count += 1
-        elif asks and found.over_numbers > _FEWEST_LABELS * found.alike > 0:
-            return Header(start, top[start:place], (_labels_or_subject(start, count),))
         else:
-            break
-    return Header(start, top[start : start + count])
+            return count, not found.over_numbers > _FEWEST_LABELS * found.alike > 0
+    return count, True
 
 
-def _labels_or_subject(start: int, count: int) -> Question:
+def _labels_or_subject(start: int, count: int, place: int) -> Question:
     return Question(
-        f"Row {start + count + 1} has words where the rows below it have numbers, as a row of "
+        f"Row {place + 1} has words where the rows below it have numbers, as a row of "
         "labels would, but also cells like a subject's.",
         {
             "If it is a subject": f"header_row = {start + 1}\nheader_rows = {count}",

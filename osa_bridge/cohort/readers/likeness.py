@@ -1,6 +1,7 @@
 """How much a row of cells resembles the subjects' rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,8 +15,9 @@ Row: TypeAlias = Sequence[str]
 
 _NUMERIC_SHARE = 0.8
 """A column holds numbers if this share of its answers are numbers, limits or have a unit."""
-_NUMBER = re.compile(r"[+-]?[\d.,]*\d")
-_QUANTITY = re.compile(r"[<>≤≥~]?=? ?[+-]?[\d.,]*\d ?(%|\+|[^\W\d]{1,6})?")
+_NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")
+_QUANTITY = re.compile(rf"[<>≤≥~]?=? ?{_NUMBER.pattern} ?(%|\+|[^\W\d]{{1,6}})?")
+_NO_ANSWERS = BLANKS | NON_ANSWERS
 _DIGITS = re.compile(r"\d+")
 
 
@@ -24,7 +26,7 @@ def is_number(text: str) -> bool:
 
 
 def is_answer(text: str) -> bool:
-    return text.lower() not in BLANKS and text.lower() not in NON_ANSWERS
+    return text.lower() not in _NO_ANSWERS
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,11 @@ class Answers:
 
     @cached_property
     def shapes(self) -> set[str]:
-        return set(map(_shape, self.cells))
+        return set(map(_shape, set(self.cells)))
 
     @cached_property
     def are_numbers(self) -> bool:
-        quantities = sum(_QUANTITY.fullmatch(cell) is not None for cell in self.cells)
+        quantities = sum(n for cell, n in Counter(self.cells).items() if _QUANTITY.fullmatch(cell))
         return quantities > 0 and quantities >= _NUMERIC_SHARE * len(self.cells)
 
     @cached_property

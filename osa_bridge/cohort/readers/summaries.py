@@ -11,7 +11,14 @@ import pandas as pd
 
 from osa_bridge.cohort.cells import as_text
 from osa_bridge.cohort.questions import Question, quoted
-from osa_bridge.cohort.readers.likeness import Answers, Row, answers_in, is_answer, likeness
+from osa_bridge.cohort.readers.likeness import (
+    Answers,
+    Row,
+    answers_in,
+    is_answer,
+    is_number,
+    likeness,
+)
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.wording import listing
 
@@ -38,10 +45,11 @@ _STATISTICS: dict[str, tuple[Statistic, ...]] = {
     r"min|minimum": (np.min,),
     r"max|maximum": (np.max,),
     r"n|count|valid n": (len,),
-    r"se|sem|variance|range|iqr|mode|%|percent": (),
+    r"se|sem|variance|range|iqr|mode|(lower|upper) quartile|%|percent": (),
 }
 _UNNAMED: tuple[Statistic, ...] = (np.sum, np.mean, len, *_SD)
 """The statistics that no subject equals by chance, as one may equal the median or an extreme."""
+_ANY: tuple[Statistic, ...] = (*_UNNAMED, np.median, np.min, np.max)
 _NUMBER = re.compile(r"([+-]?\d+)(?:[.,](\d+))?")
 
 
@@ -104,19 +112,20 @@ def _judged(
     for place in places:
         if labels[place] not in answers and verdict(place, others) is False:
             answers.add(labels[place])
-    others = _Subjects(body, [place for place, word in labels.items() if word not in answers])
+    excluded = [place for place, word in labels.items() if word not in answers]
+    others = others if excluded == others.excluded else _Subjects(body, excluded)
     return {place: labels[place] not in answers and verdict(place, others) for place in places}
 
 
 def _labelled_rows(body: np.ndarray, known: set[str]) -> dict[int, str]:
-    """The rows that begin with a word such as Total, and that word."""
+    """The rows whose first word is one such as Total, and that word."""
     places = set(range(len(body))[-_FOOTER_ROWS:])
     for column in body.T[:_LABEL_COLUMNS]:
         cells = pd.Series(column, dtype="str").str.strip().str.lower()
         places.update(np.flatnonzero(cells.str.fullmatch(_LABEL) | cells.isin(known)).tolist())
     labels = {}
     for place in sorted(places):
-        first = next(filter(None, map(as_text, body[place])), "")
+        first = next((t for t in map(as_text, body[place]) if t and not is_number(t)), "")
         if first.casefold() in known or re.fullmatch(_LABEL, first.lower()):
             labels[place] = first
     return labels
@@ -166,9 +175,10 @@ class _Subjects:
         """Whether a row that begins with a word such as Total is one. None: it may be."""
         row = self.row(place)
         others = ["" if cell == label else cell for cell in row]
-        if not self.answers or self.gives_answers(others):
+        if not self.answers or label in (home := self.answers[row.index(label)]).cells:
             return False
-        home = self.answers[row.index(label)]
+        if self.gives_answers(others):
+            return None if apart and last and not home.are_categories else False
         pattern = next(p for p in _STATISTICS if re.fullmatch(_worded(p), label.lower()))
         is_sum = np.sum in _STATISTICS[pattern]
         if self.agrees(place, _STATISTICS[pattern]):
@@ -177,7 +187,9 @@ class _Subjects:
             return None
         if self.is_like_a_subject(place, others):
             # No sum lies among the numbers that it adds up.
-            return False if not last or (is_sum and home.are_categories) else apart or None
+            if not last or (is_sum and home.are_categories):
+                return False
+            return (apart and not home.are_categories) or None
         return apart or ((last or is_sum) and not home.are_categories) or None
 
     def gives_answers(self, row: Row) -> bool:
@@ -225,12 +237,17 @@ def _footer(subjects: _Subjects, after_gap: np.ndarray) -> list[int]:
         else:
             break
     rest = _Subjects(subjects.body, [*subjects.excluded, *notes, *suspects])
+    if not len(rest.places):
+        return notes
     unnamed = [
         place
         for place in suspects
         if rest.agrees(place, _UNNAMED) and (after_gap[place] or rest.is_odd(place))
     ]
-    return [*notes, *unnamed]
+    # Below a summary that is certain, a row needs less to show that it is another.
+    first = min((p for p in (*subjects.excluded, *unnamed) if p > rest.places[-1]), default=np.inf)
+    further = [p for p in suspects if p > first and (rest.agrees(p, _ANY) or rest.is_odd(p))]
+    return sorted({*notes, *unnamed, *further})
 
 
 def _is_note(row: Row, columns: list[Answers] | None) -> bool:
@@ -246,7 +263,8 @@ def _stands_out(row: Row, columns: list[Answers]) -> bool:
     """A quick look at a sample of the rows, which spares most files the arithmetic."""
     for cell, answers in zip(row, columns, strict=False):
         longest = max(map(len, answers.cells), default=0)
-        if is_answer(cell) and (not answers.admit(cell) or len(cell) > longest):
+        lacks_id = not cell and len(answers.shapes) == 1 and not answers.are_numbers
+        if lacks_id or (is_answer(cell) and (not answers.admit(cell) or len(cell) > longest)):
             return True
     return False
 

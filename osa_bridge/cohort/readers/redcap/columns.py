@@ -6,31 +6,34 @@ from collections.abc import Iterable, Mapping
 
 from osa_bridge.cohort.readers.redcap.dictionary import Entry
 
-EVENT = ("redcap_event_name", "Event Name")
-INSTRUMENT = ("redcap_repeat_instrument", "Repeat Instrument")
-INSTANCE = ("redcap_repeat_instance", "Repeat Instance")
-RECORD = ("record_id", "Record ID")
+# Names are compared in small letters with underscores, as other programs rewrite the rest.
+EVENT = ("redcap_event_name", "event_name")
+INSTRUMENT = ("redcap_repeat_instrument", "repeat_instrument")
+INSTANCE = ("redcap_repeat_instance", "repeat_instance")
+RECORD = ("record_id",)
 
-_STATUS = re.compile(r".+_complete|Complete\?( \(\d+\))?")
+_STATUS = re.compile(r".+_complete|Complete\?( \(\d+\))?", re.IGNORECASE)
 _OTHER = re.compile(
-    r"redcap_.+|.+_timestamp|Event Name|Repeat Instrument|Repeat Instance|Data Access Group|"
-    r"Survey Identifier|Survey Timestamp( \(\d+\))?"
+    r"redcap_.+|event_name|repeat_instrument|repeat_instance|data_access_group|survey_identifier|"
+    r"survey_timestamp.*"
 )
 _BOX = re.compile(r"(.+?)___(\w+)|(.+) \(choice=(.+)\)(?: \(\d+\))?")
 
 
+def _plain(name: str) -> str:
+    return re.sub("[ .]", "_", name.lower())
+
+
 def find(names: Iterable[str], spellings: tuple[str, ...]) -> str | None:
-    return next((name for name in names if name in spellings), None)
+    return next((name for name in names if _plain(name) in spellings), None)
 
 
 def is_export(names: list[str]) -> bool:
     """Whether the names alone show that REDCap wrote the file."""
-    marked = any(name.startswith("redcap_") for name in names)
-    if marked or "Complete?" in names or find(names, ("record_id", *INSTRUMENT)):
-        return True
-    has_boxes = any(map(_BOX.fullmatch, names))
-    labelled = find(names, RECORD) and (has_boxes or find(names, EVENT))
-    return bool(labelled or (has_boxes and any(map(is_status, names))))
+    marked = any(_plain(name).startswith("redcap_") or name == "record_id" for name in names)
+    has_boxes, has_status = (any(map(test, names)) for test in (_BOX.fullmatch, is_status))
+    signs = [has_boxes, has_status, *(find(names, own) for own in (RECORD, EVENT, INSTRUMENT))]
+    return marked or sum(map(bool, signs)) >= 2 or "Complete? (2)" in names
 
 
 def is_status(name: str) -> bool:
@@ -38,7 +41,7 @@ def is_status(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    return is_status(name) or _OTHER.fullmatch(name) is not None
+    return is_status(name) or name.endswith("_timestamp") or bool(_OTHER.fullmatch(_plain(name)))
 
 
 def checkboxes(names: Iterable[str], entries: Mapping[str, Entry]) -> list[dict[str, str]]:

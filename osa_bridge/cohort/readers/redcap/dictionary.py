@@ -73,7 +73,9 @@ def read_fields(dictionary: pd.DataFrame) -> tuple[RedcapField, ...]:
             'The dictionary is not a REDCap data dictionary: its fourth column is not "Field '
             "Type\", or it lists no field. Download it from the project's Data Dictionary page."
         )
-    return tuple(_field([*map(as_text, row), ""]) for row in dictionary.to_numpy(dtype=object))
+    rows = [list(map(as_text, row)) for row in dictionary.to_numpy(dtype=object)]
+    has_logic = len(headings) > 11 and headings[11].startswith("branchinglogic")
+    return tuple(_field(row[:11], row[11] if has_logic else "") for row in rows)
 
 
 def match_columns(fields: Iterable[RedcapField], names: list[str]) -> dict[str, Entry]:
@@ -102,8 +104,8 @@ def _entries(fields: Iterable[RedcapField]) -> Iterator[Entry]:
             yield Entry(field)
 
 
-def _field(row: list[str]) -> RedcapField:
-    name, form, _, kind, label, choices, _, validation, _, _, private, logic = row[:12]
+def _field(row: list[str], logic: str) -> RedcapField:
+    name, form, _, kind, label, choices, _, validation, _, _, private = row
     return RedcapField(
         name=name.lower(),
         form=form,

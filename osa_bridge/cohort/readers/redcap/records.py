@@ -65,6 +65,8 @@ def join_events(sheet: Sheet, entries: Mapping[str, Entry], record: str, options
         )
     if column is None or chosen == () or (options.like and not options.like.events):
         return sheet
+    if not is_filled(frame[column]).any():
+        return sheet
     events = for_each(frame[column], _event_name)
     records = _record_numbers(frame[record])
     order = _in_order(events, records)

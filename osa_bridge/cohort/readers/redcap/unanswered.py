@@ -21,6 +21,8 @@ _CODES = _SURE_CODES | {"NI", "INV", "NAV", "MSK", "NA", "NP", "OTH", "DER", "UN
 """The codes that REDCap offers. Among words, NI or INV may as well be a project's own choice."""
 _CODE_LABELS = {"no information", "not asked", "asked but unknown", "temporarily unavailable"}
 _LABELLED_CODE = re.compile(rf".+ \(({'|'.join(sorted(_CODES))})\)")
+_NUMERIC_CODE = re.compile(r"_\d+|([789])\1+\d?")
+"""A project's own code, such as -1 or 999, as it ends the name of a box."""
 _YES_OR_NO = {"yes", "no", "true", "false"}
 
 
@@ -58,9 +60,9 @@ def code_boxes(boxes: Mapping[str, str], entries: Mapping[str, Entry]) -> list[s
         for name, choice in boxes.items()
         if name not in entries
         and (
-            described
-            or _is_sure_code(choice)
-            or choice.upper() in (_CODES if numbered else _SURE_CODES)
+            _is_sure_code(choice)
+            or choice.upper() in (_CODES if described or numbered else _SURE_CODES)
+            or (described and _NUMERIC_CODE.fullmatch(choice))
         )
     ]
 
