@@ -37,8 +37,8 @@ class Source(BaseModel):
     """If so, a new file that shows another mark is read by its own."""
     header: tuple[tuple[str, ...], ...] = ()
     """The rows of names and labels above the subjects, in a text file or a workbook."""
-    summary_rows: tuple[str, ...] = ()
-    """The words that began the rows of totals."""
+    summary_rows: tuple[str, ...] | None = None
+    """As the study file states them."""
     multi_select: tuple[str, ...] = ()
     tick_boxes: tuple[str, ...] = ()
     """Qualtrics' columns in which a box that was not ticked is an empty cell."""

@@ -62,6 +62,18 @@ def test_summaries_and_notes_are_no_subjects(file, footer):
     assert (cells(table, "id"), table.questions) == (IDS, ())
 
 
+@pytest.mark.parametrize("spaced", [False, True])
+def test_last_subjects_who_happen_to_equal_the_means_are_kept(file, spaced):
+    rows = [[n, 0, 0, 0, int(n < 3)] for n in range(20)]
+    table = read(file(NAMES, *(line for row in rows for line in [row, []][: 1 + spaced])))
+    assert (table.row_count, table.questions) == (20, ())
+
+
+def test_counts_of_each_answer_below_the_data_are_asked_about(file):
+    path = file(NAMES, *ROWS, [], ["Yes", "", 23, "", 10], ["No", "", 7, "", 20])
+    assert cells(read(path, **answered(read(path), "If it is not")), "id") == IDS
+
+
 def test_a_summary_may_be_named_in_any_column(file):
     rows = [NAMES, *ROWS, *FOOTERS["four statistics"]]
     assert cells(read(file(*(row[::-1] for row in rows))), "id") == IDS
@@ -147,6 +159,42 @@ def test_items_that_are_only_numbered_take_their_heading(file):
     table = read(file(["id", "PSQ", "", "", "", "osa"], ["", 1, 2, 3, 4, ""], *ITEMS))
     assert list(table.columns) == ["id", "PSQ 1", "PSQ 2", "PSQ 3", "PSQ 4", "osa"]
     assert table.row_count == 30
+
+
+def test_a_unit_beside_the_items_is_a_label_and_no_name(file):
+    upper, lower = HEADERS["merged"]
+    table = read(file(upper, [*lower[:-1], "per hour"], *ITEMS))
+    assert (list(table.columns), table.columns["osa"].declared.label) == (GROUPED, "per hour")
+
+
+def test_boxes_that_are_headed_by_their_own_answer(file):
+    header = [["id", "age", "Symptoms", ""], ["", "Open response", "Cough", "Wheeze"]]
+    table = read(file(*header, *([n, 5, "Cough", "Wheeze" * (n % 2)] for n in range(20))))
+    assert (list(table.columns), table.row_count) == (["id", "age", "Cough", "Wheeze"], 20)
+
+
+def test_three_stated_rows_of_names(file):
+    rows = [
+        ["id", "Visit", "", "", "", "osa"],
+        ["", "PSQ", "", "ESS", "", ""],
+        HEADERS["merged"][1],
+    ]
+    assert list(read(file(*rows, *ITEMS), header_row=1, header_rows=3).columns) == GROUPED
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Max", 26, 3, 34, 1]],
+        [["Ann", 15, 1, 25, 1], ["Bob", 15, 0, 25, 0], ["Total", 30, 1, 50, 1]],
+        [["Ann", "thin", "often", "slim", "no"], ["Bob", 15, 0, 25, 0]],
+        [["Ann", 15, 1, 25, 1], ["Bob Li"]],
+    ],
+)
+def test_none_of_a_few_new_subjects_is_lost(file, rows):
+    study = read(file(NAMES, *ROWS, *FOOTERS["four statistics"]))
+    new = read_like(study, file(NAMES, *rows, name="b.csv"))
+    assert (cells(new, "id"), new.questions) == ([row[0] for row in rows], ())
 
 
 def test_one_stated_header_row_is_taken_alone(file):

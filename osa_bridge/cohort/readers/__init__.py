@@ -83,7 +83,7 @@ def _fields(options: Options) -> tuple[RedcapField, ...]:
     if not options.study.dictionary:
         return options.like.fields if options.like else ()
     # REDCap writes it in UTF-8, whatever a spreadsheet has since done to the data.
-    plain = Options(Study(header_rows=1, summary_rows=()), Source(encoding=options.study.encoding))
+    plain = Options(Study(header_rows=1), Source(encoding=options.study.encoding, summary_rows=()))
     return read_fields(_read_file(Path(options.study.dictionary), plain).frame)
 
 

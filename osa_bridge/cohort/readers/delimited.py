@@ -21,13 +21,15 @@ from osa_bridge.cohort.table import Sheet
 from osa_bridge.errors import InputError
 
 _DELIMITERS = "\t;,|"
+_LINE = re.compile(r".*\n|.+")
+_HINT = re.compile(r'\A\ufeff?("?sep=."?)?')
 _SAMPLE_CHARACTERS = 2_000_000
 
 
 def read_delimited(path: Path, options: Options) -> Sheet:
     text, notes = _text(path, options)
     # Excel's hint, a first line such as `sep=;`, is left as an empty row.
-    text = re.sub(r'\A\ufeff?("?sep=."?)?', "", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = _HINT.sub("", text, count=1).replace("\r\n", "\n").replace("\r", "\n")
     delimiter, top = _delimiter_and_top(text[:_SAMPLE_CHARACTERS])
     width = max(map(len, top), default=0)
     check_shape(path.name, 0, width)
@@ -82,7 +84,9 @@ def _delimiter_and_top(sample: str) -> tuple[str, list[list[str]]]:
 
 
 def _top_rows(sample: str, delimiter: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(
+        (line[0] for line in _LINE.finditer(sample)), delimiter=delimiter, skipinitialspace=True
+    )
     top: list[list[str]] = []
     # A quotation mark that is never closed ends the sample; parsing the whole file reports it.
     with suppress(csv.Error):

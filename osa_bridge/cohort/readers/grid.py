@@ -22,10 +22,9 @@ def sheet_from_grid(
     """The table in a grid whose empty cells hold an empty string."""
     names, labels = names_and_labels(header.rows)
     body = grid[header.end :]
-    filled = body != ""
-    used = filled.any(axis=0) | np.array([bool(name) for name in names])
+    used = np.array([bool(name) or (body[:, i] != "").any() for i, name in enumerate(names)])
     repeated = _repeated_headers(body, grid[header.start : header.end])
-    rows = filled.any(axis=1) & ~repeated
+    rows = _filled_rows(body, used.argmax()) & ~repeated
     after_gap = np.append(False, ~rows)[:-1][rows]
     merged_down = [(first, last) for first, last in merged if header.end <= first[0] < last[0]]
     for (top, left), (bottom, _) in merged_down:
@@ -34,12 +33,12 @@ def sheet_from_grid(
     if not (rows.all() and used.all()):
         body = body[np.ix_(rows, used)]
 
-    summaries = find_summaries(body, after_gap, options)
-    if summaries.rows:
-        body = np.delete(body, summaries.rows, axis=0)
+    summaries, questions = find_summaries(body, after_gap, options)
+    if summaries:
+        body = np.delete(body, summaries, axis=0)
     skipped = {
         "above the column names": header.start,
-        "of totals or notes": len(summaries.rows),
+        "of totals or notes": len(summaries),
         "repeating the column names": int(repeated.sum()),
     }
     notes = [f"Skipped {counted(n, 'row')} {place}." for place, n in skipped.items() if n]
@@ -58,11 +57,18 @@ def sheet_from_grid(
             for name, (label, import_id) in zip(names, about, strict=True)
         },
         tuple(notes),
-        questions=(*header.questions, *summaries.questions),
+        questions=(*header.questions, *questions),
         source=Source(
-            header=tuple(map(tuple, header.rows)), summary_rows=tuple(sorted(summaries.words))
+            header=tuple(map(tuple, header.rows)), summary_rows=options.study.summary_rows
         ),
     )
+
+
+def _filled_rows(body: np.ndarray, first: np.intp) -> np.ndarray:
+    """The rows that are not empty. The first column settles it for nearly all."""
+    filled = body[:, first] != ""
+    filled[~filled] = (body[~filled] != "").any(axis=1)
+    return filled
 
 
 def _repeated_headers(body: np.ndarray, header: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
         raise InputError(f"{path.name} holds no table. Export the data again.")
     given, count = options.study.header_row, options.study.header_rows
     known = options.like.header if options.like else ()
+    is_known = False
     if given is not None:
         if given > LAST_HEADER_ROW or given - 1 not in filled:
             raise InputError(
@@ -53,7 +54,7 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
             )
         start = places.index(given - 1)
     elif known and (found := _place_of(known[0], top)) is not None:
-        start = found
+        start, is_known = found, True
         repeated = sum(takewhile(bool, map(_repeats, top[start + 1 :], known[1:])))
         count = 1 + repeated if repeated else None
     else:
@@ -66,7 +67,10 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
     is_sure = True
     if count is None:
         is_stacked = rises or (start + 1 < len(top) and _interlock(top[start], top[start + 1]))
-        count, is_sure = _with_labels(top[start:], 1 + is_stacked)
+        count = _with_import_ids(top[start:]) or 1 + is_stacked
+        # Under the study's own names, a strange first row is a strange subject.
+        if not is_known:
+            count, is_sure = _with_labels(top[start:], count)
     own = places[start : start + count]
     asks = not is_sure and options.like is None
     questions = (_labels_or_subject(own[0], count, places[start + count]),) if asks else ()
@@ -76,10 +80,16 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
 def names_and_labels(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
     """Each column's name and label. A row of groups is joined with the row of their items."""
     names, below = list(rows[0]), [row for row in rows[1:] if not is_import_ids(row)]
-    while below and (_needs_headings(names, below[0]) or _is_mostly_groups(names, below[0])):
-        names = _joined(names, below.pop(0))
-    labels = below[0] if below else [""] * len(names)
-    return names, ["" if label == "-" else label for label in labels]
+    labels = [""] * len(names)
+    for row in below:
+        has_gaps = any(item and not name for name, item in zip(names, row, strict=True))
+        joined = _joined(names, row) if has_gaps or _is_mostly_groups(names, row) else names
+        labels = [
+            label or (item if name == old and item not in ("-", name) else "")
+            for label, item, name, old in zip(labels, row, joined, names, strict=True)
+        ]
+        names = joined
+    return names, labels
 
 
 def is_import_ids(row: Row) -> bool:
@@ -136,11 +146,15 @@ def _below(top: list[Row], place: int) -> list[Answers]:
     return answers_in(rows[:_COMPARED_ROWS])
 
 
+def _with_import_ids(top: list[Row]) -> int:
+    rows = top[1:_MOST_GUESSED_ROWS]
+    return next((count for count, row in enumerate(rows, start=2) if is_import_ids(row)), 0)
+
+
 def _with_labels(top: list[Row], count: int) -> tuple[int, bool]:
     """How many rows hold names, items, labels or units, and whether the next is surely none."""
-    for place, row in enumerate(top[:_MOST_GUESSED_ROWS]):
-        if place and is_import_ids(row):
-            return place + 1, True
+    if is_import_ids(top[count - 1]):
+        return count, True
     for place in range(count, min(_MOST_GUESSED_ROWS, len(top))):
         row = top[place]
         found, filled = likeness(row, _below(top, place)), [cell for cell in row if cell]
@@ -148,12 +162,18 @@ def _with_labels(top: list[Row], count: int) -> tuple[int, bool]:
             found.over_numbers >= min(_FEWEST_LABELS, len(filled))
             or found.unlike >= _FEWEST_LABELS_OVER_WORDS
         )
+        # Each box of a question may be headed by the very word that its cells hold.
+        names_boxes = found.over_numbers and _has_span(top[place - 1], row) and not _has_digits(row)
         # Dashes alone stand for "no unit" in a row of units; a subject's row would say something.
-        if (is_worded and not found.alike) or set(filled) == {"-"}:
+        if (is_worded and not found.alike) or set(filled) == {"-"} or names_boxes:
             count += 1
         else:
             return count, not found.over_numbers > _FEWEST_LABELS * found.alike > 0
     return count, True
+
+
+def _has_digits(row: Row) -> bool:
+    return any(character.isdigit() for cell in row for character in cell)
 
 
 def _labels_or_subject(start: int, count: int, place: int) -> Question:
@@ -212,8 +232,17 @@ def _headings(upper: Row, lower: Row) -> list[str]:
 
 
 def _joined(upper: Row, lower: Row) -> list[str]:
-    """The lower row's names. A group that shares a name with another puts its heading first."""
-    uses = Counter(lower)
+    """The items' names. A group that shares a name with another puts its heading first."""
     pairs = list(zip(_headings(upper, lower), lower, strict=True))
+    sizes, uses = Counter(heading for heading, _ in pairs), Counter(lower)
     unclear = {heading for heading, item in pairs if uses[item] > 1 or not item or is_number(item)}
-    return [f"{heading} {item}".strip() if heading in unclear else item for heading, item in pairs]
+    # Under a heading of its own, an item is a unit or a label if the upper row has the names.
+    alone = sum(1 for heading, size in sizes.items() if heading and size == 1)
+    named_above = 2 * alone > len(pairs) or any(heading and not item for heading, item in pairs)
+
+    def name(heading: str, item: str) -> str:
+        if heading and sizes[heading] == 1 and (named_above or item.startswith(("(", "["))):
+            return heading
+        return f"{heading} {item}".strip() if heading in unclear else item
+
+    return [name(heading, item) for heading, item in pairs]
