@@ -23,7 +23,7 @@ class RedcapField(BaseModel):
 
 
 class Source(BaseModel):
-    """Names and rules only: no subject's cells are kept here."""
+    """Names and rules. The only cells here are those that the study file lists."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -39,6 +39,7 @@ class Source(BaseModel):
     """The rows of names and labels above the subjects, in a text file or a workbook."""
     summary_rows: tuple[str, ...] | None = None
     """As the study file states them."""
+    corrections: dict[str, dict[str, str]] = {}
     multi_select: tuple[str, ...] = ()
     tick_boxes: tuple[str, ...] = ()
     """Qualtrics' columns in which a box that was not ticked is an empty cell."""

@@ -132,6 +132,7 @@ class Study(Section):
     events: Names | None = None
     """None: join a record's REDCap events if that needs no choice. Empty: do not join them."""
     branching: dict[str, str] = {}
+    corrections: dict[str, dict[str, Answer]] = {}
     network_exclude: Names = ()
     distribution_items: Names = ()
     cross_table: tuple[str, str] | None = None

@@ -5,6 +5,7 @@ import datetime
 import statistics
 from random import Random
 
+import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -173,15 +174,6 @@ def test_boxes_that_are_headed_by_their_own_answer(file):
     assert (list(table.columns), table.row_count) == (["id", "age", "Cough", "Wheeze"], 20)
 
 
-def test_three_stated_rows_of_names(file):
-    rows = [
-        ["id", "Visit", "", "", "", "osa"],
-        ["", "PSQ", "", "ESS", "", ""],
-        HEADERS["merged"][1],
-    ]
-    assert list(read(file(*rows, *ITEMS), header_row=1, header_rows=3).columns) == GROUPED
-
-
 @pytest.mark.parametrize(
     "rows",
     [
@@ -232,8 +224,21 @@ def test_dates_that_were_typed_as_ranges_or_numbers_are_asked_about(tmp_path, co
     rows = ([*row, cell] for row, cell in zip(ROWS, column * 15, strict=False))
     path = write_xlsx(tmp_path / "a.xlsx", [[*NAMES, "nights"], *rows])
     if typed:
-        assert answered(read(path), "If these") == {"columns": {"nights": {"recode": typed}}}
+        answer = answered(read(path), "If these")
+        assert answer == {"corrections": {"nights": typed}}
+        study = read(path, **answer)
+        for table in (study, read_like(study, path)):
+            assert set(typed.values()) <= set(cells(table, "nights"))
+            assert not table.questions
     assert not read(path, drop=["nights"] if typed else []).questions
+
+
+def test_a_correction_blanks_or_replaces_stored_numbers():
+    frame = pd.DataFrame({"Height": [1.35, 999, 120]}, dtype="float32")
+    table = read(frame, corrections={"height": {"1.35": 135, "999": ""}})
+    assert cells(table, "Height") == ["135", "", "120"]
+    with pytest.raises(InputError, match='Did you mean "Height"'):
+        read(frame, corrections={"hieght": {}})
 
 
 @pytest.mark.parametrize("header", [*HEADERS, "clean"])

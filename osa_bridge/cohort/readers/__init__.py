@@ -17,6 +17,7 @@ from osa_bridge.cohort.readers.binary import (
     read_spss,
     read_stata,
 )
+from osa_bridge.cohort.readers.corrections import corrected
 from osa_bridge.cohort.readers.decoding import not_text
 from osa_bridge.cohort.readers.delimited import read_delimited
 from osa_bridge.cohort.readers.false_dates import dates_among_numbers
@@ -73,7 +74,7 @@ def _read(data: Data, options: Options) -> Table:
         encoding=study.encoding,
         decimal=options.like.decimal if options.like else None,
     )
-    sheet = qualtrics.interpret(sheet, options)
+    sheet = qualtrics.interpret(corrected(sheet, options), options)
     table = tabulate(redcap.interpret(sheet, _fields(options), options), title, study.decimal)
     return replace(table, questions=(*table.questions, *dates_among_numbers(table, options)))
 

@@ -40,15 +40,15 @@ def dates_among_numbers(table: Table, options: Options) -> Iterator[Question]:
     for name, column in table.columns.items():
         if column.declared.unusable or not (meant := _what_was_typed(column)):
             continue
-        if not (options.leaves_out(name) or options.recodes(name)):
-            key = f"columns.{quoted(name)}"
-            lines = (f"{key}.recode.{quoted(date)} = {quoted(was)}" for date, was in meant.items())
+        if not (options.leaves_out(name) or name in options.study.corrections):
+            key = f"corrections.{quoted(name)}"
+            lines = (f"{key}.{quoted(date)} = {quoted(was)}" for date, was in meant.items())
             yield Question(
                 f'Column "{name}" holds dates ({listing(meant, 3)}) where numbers or ranges seem '
                 "meant. A spreadsheet does that to a cell typed as 3-4.",
                 {
                     "If these were typed (check each)": "\n".join(lines),
-                    "To leave the column out": f'{key}.role = "ignore"',
+                    "To leave the column out": f'columns.{quoted(name)}.role = "ignore"',
                 },
             )
 

@@ -26,15 +26,10 @@ class Options:
     def leaves_out(self, name: str) -> bool:
         """Whether the user drops this column, so that no doubt about it matters."""
         ignored = [key for key, spec in self.study.columns.items() if spec.role == "ignore"]
-        return _is_among(name, [*self.study.drop, *ignored])
-
-    def recodes(self, name: str) -> bool:
-        specs = self.study.columns.items()
-        return _is_among(name, [key for key, spec in specs if "recode" in spec.model_fields_set])
-
-
-def _is_among(name: str, patterns: list[str]) -> bool:
-    return any(key.casefold() == name.casefold() or fnmatchcase(name, key) for key in patterns)
+        return any(
+            key.casefold() == name.casefold() or fnmatchcase(name, key)
+            for key in (*self.study.drop, *ignored)
+        )
 
 
 def choose(path: Path, noun: str, names: Sequence[str], options: Options) -> str:
