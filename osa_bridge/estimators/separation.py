@@ -17,13 +17,26 @@ def varying_columns(X: Floats) -> Integers:
 
 def why_undefined(X: Floats, y: Integers) -> str | None:
     """Why no single set of coefficients maximises the likelihood, or None if one does."""
+    basis = _full_span(X)
+    if isinstance(basis, str):
+        return basis
+    return SEPARATION if _separable(_class_margins(basis, y)) else None
+
+
+def why_not_unique(X: Floats) -> str | None:
+    """Why different coefficients can give the same linear predictor, or None if they cannot."""
+    basis = _full_span(X)
+    return basis if isinstance(basis, str) else None
+
+
+def _full_span(X: Floats) -> Floats | str:
+    """A basis with a direction for each coefficient, or the reason that there is none."""
     coefficients = len(varying_columns(X)) + 1
     if coefficients > len(X):
         return f"{len(X)} rows cannot determine {coefficients} coefficients"
     basis = _span_with_intercept(X)
-    if basis.shape[1] < coefficients:
-        return "some columns are linear combinations of others"
-    return SEPARATION if _separable(_class_margins(basis, y)) else None
+    dependent = basis.shape[1] < coefficients
+    return "some columns are linear combinations of others" if dependent else basis
 
 
 def separated(X: Floats, y: Integers, *, ordered: bool = False) -> bool:

@@ -9,6 +9,8 @@ from .forest.missforest import MissForest as MissForest
 from .glm import Glm as Glm
 from .glmnet.estimators import Glmnet as Glmnet
 from .glmnet.estimators import GlmnetCV as GlmnetCV
+from .glmnet.estimators import GlmnetCVRegressor as GlmnetCVRegressor
+from .glmnet.estimators import GlmnetRegressor as GlmnetRegressor
 from .mice.estimator import Mice as Mice
 from .nnet.estimators import Nnet as Nnet
 from .nnet.estimators import NnetRegressor as NnetRegressor

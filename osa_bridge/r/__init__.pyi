@@ -10,6 +10,8 @@ from .forest import RandomForest as RandomForest
 from .glm import Glm as Glm
 from .glmnet import Glmnet as Glmnet
 from .glmnet import GlmnetCV as GlmnetCV
+from .glmnet import GlmnetCVRegressor as GlmnetCVRegressor
+from .glmnet import GlmnetRegressor as GlmnetRegressor
 from .installation import RError as RError
 from .installation import versions as versions
 from .installation import why_unavailable as why_unavailable

@@ -1,235 +1,203 @@
-"""The elastic-net path of logistic regression, by coordinate descent inside Newton's method.
+"""glmnet's sequence of penalties: where it starts, when it ends, and the fits along it."""
 
-The method is that of Friedman, Hastie and Tibshirani (2010), with the strong rule of Tibshirani
-and others (2012). At glmnet's default threshold a fit stops well short of the optimum, and where
-it stops decides the path's length and the chosen penalty. So a faster-converging solver would not
-be a twin: this one visits the columns in glmnet's order and stops by its tests.
-
-The intercept is the last column, all ones, and has no penalty.
-"""
-
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.arithmetic import (
-    add_multiple,
-    aligned_zeros,
-    assign_multiple,
-    dot,
-    logistic,
-    surprise,
-)
+from osa_bridge.errors import NotEstimableError
+from osa_bridge.estimators.base import Floats
+from osa_bridge.estimators.glmnet.path import ElasticNet, Outcome, Path
+from osa_bridge.estimators.separation import varying_columns
+from osa_bridge.native.arithmetic import aligned_zeros, assign_multiple
+from osa_bridge.native.glmnet import families
+from osa_bridge.native.glmnet.descent import Gram, Model, Penalty, admit, score_excluded
+from osa_bridge.native.glmnet.families import Classes
 from osa_bridge.native.kernels import fastmath_kernel
 
-_SMALLEST_PROBABILITY = 1e-9
-_LARGEST_LOGIT = math.log(1 / _SMALLEST_PROBABILITY - 1)
+# Ridge has no penalty at which every coefficient is 0, so its path starts as if alpha were this.
+_SMALLEST_ALPHA = 1e-3
+_OVERWHELMING = 9.9e35
 _SHORTEST_PATH = 5
 _SMALLEST_GAIN = 1e-5
 _MOST_EXPLAINED = 0.999
-_EXCLUDED, _STRONG, _ACTIVE = range(3)
+_NEGLIGIBLE_SCORE = 1e-15
+# From this many columns, glmnet's Gaussian fit screens them and does without cross-products.
+_TOO_WIDE_FOR_PRODUCTS = 500
 
 
-class Model(NamedTuple):
-    """The coefficients, and the weighted least-squares problem that approximates the loss there."""
-
-    columns: Floats
-    y: Floats
-    logits: Floats
-    weights: Floats
-    residuals: Floats
-    coefficients: Floats
-    curvatures: Floats
-    """Each column's weighted sum of squares."""
-    scores: Floats
-    """The size of each excluded column's gradient, when it was last checked."""
-    strong: Integers
-    """The columns that the strong rule has admitted, in their own order."""
-    active: Integers
-    """The columns that have been non-zero, in order of entry."""
-    stages: Integers
-    """How far each column has come: excluded, strong or active."""
+class _Settings(NamedTuple):
+    alpha: float
+    thresh: float
+    maxit: int
+    automatic: bool
+    """Whether the penalties are shares of the largest useful one, and may end early."""
 
 
-@fastmath_kernel
-def _reweight(model: Model) -> float:
-    """Approximate the loss at the current coefficients; return the rows' total weight."""
-    logits, share = model.logits, 1 / len(model.y)
-    assign_multiple(logits, model.coefficients[-1], model.columns[-1])
-    for j in range(len(model.stages)):
-        if model.coefficients[j] != 0:
-            add_multiple(logits, model.coefficients[j], model.columns[j])
-    total = 0.0
-    for i in range(len(model.y)):
-        probability = logistic(logits[i], _LARGEST_LOGIT)
-        model.residuals[i] = share * (model.y[i] - probability)
-        model.weights[i] = share * probability * (1 - probability)
-        total += model.weights[i]
-    return total
+class Design:
+    """The usable columns, centred and scaled, each contiguous, followed by a column of ones."""
 
+    def __init__(self, net: ElasticNet, X: Floats, y: Outcome, weights: Floats) -> None:
+        self.net, self.shape = net, X.shape
+        if not weights.all():
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        self.shares = weights / weights.sum()
+        factors, varying = net._penalty_factors(X.shape[1]), varying_columns(X)
+        self.used = varying[np.isfinite(factors[varying])]
+        self.factors = np.append(factors[self.used], 0)
+        self.columns = aligned_zeros(len(self.used) + 1, len(X))
+        self.columns[-1, : len(X)] = 1
+        inputs = self.inputs = self.columns[:-1, : len(X)]
+        inputs[:] = X.T if len(self.used) == X.shape[1] else X.T[self.used]
+        self.centres = inputs @ self.shares
+        inputs -= self.centres[:, None]
+        # glmnet divides by n, not n - 1.
+        self.spreads = np.sqrt(np.einsum("ji,ji,i->j", inputs, inputs, self.shares))
+        self.scales = self.spreads if net.standardize else np.ones(len(inputs))
+        inputs *= 1 / self.scales[:, None]
 
-@fastmath_kernel
-def _mean_loss(model: Model) -> float:
-    total = 0.0
-    for i in range(len(model.y)):
-        margin = min(abs(model.logits[i]), _LARGEST_LOGIT)
-        wrong = (model.logits[i] > 0) != (model.y[i] > 0)
-        total += surprise(logistic(margin, _LARGEST_LOGIT)) + wrong * margin
-    return total / len(model.y)
+        self.y = y.astype(np.float64)[None]
+        self.origin, self.unit = 0.0, 1.0
+        if net._family == "multinomial":
+            self.y = (y == np.arange(y.max() + 1)[:, None]).astype(np.float64)
+        elif net._family == "gaussian":
+            # glmnet scales the outcome too, which weakens the ridge part of its penalty.
+            self.origin = float(y @ self.shares)
+            self.unit = float(np.sqrt((y - self.origin) ** 2 @ self.shares))
+            self.y = (self.y - self.origin) / self.unit
 
-
-@fastmath_kernel
-def _sweep(model: Model, order: Integers, lasso: float, ridge: float, fresh: bool) -> float:
-    """Update each column in `order`, then the intercept; return the largest change in the loss.
-
-    `fresh` says that the weights are new, so the curvatures must be taken again.
-    """
-    columns, residuals, weights = model.columns, model.residuals, model.weights
-    largest, change, previous = 0.0, 0.0, columns[-1]
-    for place in range(len(order) + 1):
-        j = order[place] if place < len(order) else len(columns) - 1
-        if place == len(order):
-            lasso = ridge = 0.0
-        column, gradient, curvature = columns[j], 0.0, 0.0
-        if change == 0 and not fresh:
-            gradient = dot(residuals, column)
+    def path(self, lambdas: Floats | None, alpha: float, maxit: int) -> tuple[Path, bool]:
+        """The fits at `lambdas`, or at glmnet's own penalties; and whether the last converged."""
+        model, gram, classes = self._null_model()
+        penalties = self._shares_of_largest() if lambdas is None else lambdas / self.unit
+        settings = _Settings(float(alpha), float(self.net.thresh), int(maxit), lambdas is None)
+        scaled = np.zeros((len(penalties), len(self.y), len(self.columns)))
+        explained = np.zeros(len(penalties))
+        count, converged = _follow(model, gram, classes, settings, penalties, scaled, explained)
+        slopes = scaled[:count, :, :-1] * (self.unit / self.scales)
+        coefficients = np.zeros((count, len(self.y), self.shape[1]))
+        coefficients[..., self.used] = slopes
+        intercepts = self.origin + self.unit * scaled[:count, :, -1] - slopes @ self.centres
+        if classes is None:
+            coefficients, intercepts = coefficients[:, 0], intercepts[:, 0]
         else:
-            # The previous column's change reaches the residuals in the same pass over the rows.
-            for i in range(len(column)):
-                residuals[i] -= change * (weights[i] * previous[i])
-                gradient += residuals[i] * column[i]
-                curvature += (weights[i] * column[i]) * column[i]
-            model.curvatures[j] = curvature
-        curvature, old = model.curvatures[j], model.coefficients[j]
-        pull = gradient + curvature * old
-        shrunk = math.copysign(max(abs(pull) - lasso, 0.0), pull)
-        new = shrunk / (curvature + ridge) if curvature + ridge > 0 else old
-        model.coefficients[j] = new
-        change, previous = new - old, column
-        largest = max(largest, curvature * change**2)
-    add_multiple(residuals, -change, weights)
-    return largest
+            intercepts -= intercepts.mean(axis=1, keepdims=True)
+        lambdas = penalties * self.unit if lambdas is None else lambdas
+        return Path(lambdas[:count], coefficients, intercepts, explained[:count]), converged
 
+    def _shares_of_largest(self) -> Floats:
+        departures = (self.y - (self.y @ self.shares)[:, None]) * self.shares
+        negligible = np.abs(departures @ self.inputs.T) <= (
+            _NEGLIGIBLE_SCORE * self.spreads / self.scales
+        )
+        if negligible[:, self.factors[:-1] > 0].all():
+            raise NotEstimableError(
+                "No penalised column is related to the outcome (classes have the same mean), in "
+                "the training rows or outside one fold, so there is no path of penalties. Use "
+                "more rows or columns."
+            )
+        rows, columns = self.shape
+        smallest = self.net.lambda_min_ratio or (0.01 if rows < columns else 1e-4)
+        return smallest ** np.linspace(0, 1, self.net.nlambda)
 
-@fastmath_kernel
-def _admit(model: Model, bar: float) -> int:
-    """Add to the strong set each column whose score reaches `bar`; return the set's size."""
-    count = 0
-    for j in range(len(model.stages)):
-        if model.stages[j] == _EXCLUDED and model.scores[j] >= bar:
-            model.stages[j] = _STRONG
-        if model.stages[j] != _EXCLUDED:
-            model.strong[count] = j
-            count += 1
-    return count
-
-
-@fastmath_kernel
-def _score_excluded(model: Model) -> None:
-    for j in range(len(model.stages)):
-        if model.stages[j] == _EXCLUDED:
-            model.scores[j] = abs(dot(model.residuals, model.columns[j]))
-
-
-@fastmath_kernel
-def _activate(model: Model) -> int:
-    """Add to the active set each column that has just left zero; return the set's size."""
-    count = 0
-    for stage in model.stages:
-        count += stage == _ACTIVE
-    for j in range(len(model.stages)):
-        if model.stages[j] == _STRONG and model.coefficients[j] != 0:
-            model.stages[j] = _ACTIVE
-            model.active[count] = j
-            count += 1
-    return count
-
-
-@fastmath_kernel
-def _least_squares(
-    model: Model, strong: Integers, lasso: float, ridge: float, tolerance: float, budget: int
-) -> int:
-    """Solve the penalised least-squares problem; return what is left of `budget`, in sweeps."""
-    full, count, left = True, 0, budget
-    while left >= 0:
-        order = strong if full else model.active[:count]
-        settled = _sweep(model, order, lasso, ridge, left == budget) < tolerance
-        left -= 1
-        if full:
-            count = _activate(model)
-            if settled:
-                break
-        # Only the active columns are swept until they settle; then a full sweep checks the rest.
-        full = settled
-    return left
-
-
-@fastmath_kernel
-def _newton(
-    model: Model,
-    before: Floats,
-    bar: float,
-    lasso: float,
-    ridge: float,
-    tolerance: float,
-    budget: int,
-) -> tuple[int, bool]:
-    """Fit one penalty; return what is left of `budget`, and whether every row is now certain."""
-    count = _admit(model, bar)
-    while True:
-        assign_multiple(before, 1.0, model.coefficients)
-        budget = _least_squares(model, model.strong[:count], lasso, ridge, tolerance, budget)
-        model.curvatures[-1] = _reweight(model)
-        saturated = not model.curvatures[-1] > _SMALLEST_PROBABILITY
-        if saturated or budget < 0:
-            return budget, saturated
-        largest = 0.0
-        for j in range(len(before)):
-            largest = max(largest, model.curvatures[j] * (model.coefficients[j] - before[j]) ** 2)
-        if largest < tolerance:
-            _score_excluded(model)
-            admitted, count = count, _admit(model, lasso)
-            if count == admitted:
-                return budget, False
-
-
-def follow_path(
-    columns: Floats, y: Floats, lambdas: Floats, alpha: float, thresh: float, maxit: int
-) -> tuple[Floats, bool]:
-    """A row of coefficients per penalty, until more would gain nothing; did the last converge?
-
-    `columns` is padded with zeros beyond the length of `y`. The first of `lambdas` only seeds the
-    strong rule: its row is the model with an intercept alone.
-    """
-    width = len(columns)
-    model = Model(
-        columns, y, *aligned_zeros(3, len(y)), *np.zeros((3, width)),
-        *np.zeros((3, width - 1), dtype=np.int64),
-    )  # fmt: skip
-    path = np.zeros((len(lambdas), width))
-    count, converged = _follow(model, lambdas, float(alpha), float(thresh), int(maxit), path)
-    return path[:count], converged
+    def _null_model(self) -> tuple[Model, Gram | None, Classes | None]:
+        width, rows = len(self.columns), len(self.shares)
+        model = Model(
+            self.columns, self.shares, self.factors, self.y[0], np.zeros(width),
+            *aligned_zeros(3, rows), *np.zeros((3, width)),
+            *np.zeros((3, width - 1), dtype=np.int64),
+        )  # fmt: skip
+        means = self.y @ self.shares
+        if self.net._family == "binomial":
+            model.coefficients[-1] = np.log(means[0] / (1 - means[0]))
+            return model, None, None
+        if self.net._family == "multinomial":
+            coefficients = np.zeros((len(means), width))
+            coefficients[:, -1] = np.log(means) - np.log(means).mean()
+            odds = np.exp(coefficients[:, -1:]).repeat(rows, axis=1)
+            spare = np.empty(2 * len(means) + 1)
+            return model, None, Classes(self.y, coefficients, odds, odds.sum(axis=0), spare)
+        model.weights[:rows], model.residuals[:rows] = self.shares, self.shares * model.y
+        model.curvatures[:] = np.append((self.spreads / self.scales) ** 2, 1)
+        gradient = self.inputs @ model.residuals[:rows]
+        products = np.zeros((0, 0))
+        if self.shape[1] < _TOO_WIDE_FOR_PRODUCTS:
+            weighted = self.inputs * np.sqrt(self.shares)
+            products = weighted @ weighted.T
+        return model, Gram(products, gradient, gradient.copy()), None
 
 
 @fastmath_kernel
 def _follow(
-    model: Model, lambdas: Floats, alpha: float, thresh: float, maxit: int, path: Floats
+    model: Model,
+    gram: Gram | None,
+    classes: Classes | None,
+    settings: _Settings,
+    lambdas: Floats,
+    path: Floats,
+    explained: Floats,
 ) -> tuple[int, bool]:
-    positives = dot(model.y, model.y)
-    path[0, -1] = model.coefficients[-1] = math.log(positives / (len(model.y) - positives))
-    _reweight(model)
-    _score_excluded(model)
-    null_loss = _mean_loss(model)
-    budget, explained = maxit, 0.0
-    for k in range(1, len(lambdas)):
-        lasso, ridge = alpha * lambdas[k], (1 - alpha) * lambdas[k]
-        bar = 2 * lasso - alpha * lambdas[k - 1]
-        budget, saturated = _newton(model, path[k], bar, lasso, ridge, thresh * null_loss, budget)
-        assign_multiple(path[k], 1.0, model.coefficients)
-        earlier, explained = explained, 1 - _mean_loss(model) / null_loss
-        exhausted = explained > _MOST_EXPLAINED or explained - earlier < _SMALLEST_GAIN
-        if budget < 0 or saturated or (exhausted and k + 1 >= _SHORTEST_PATH):
+    """Fill in `path` and `explained`; return how many fits there are, and if the last converged.
+
+    numba compiles this once for each family, without the branches of an argument that is None.
+    """
+    alpha, thresh, budget, automatic = settings
+    budget += 1  # glmnet does not hold the last, confirming sweep against maxit.
+    null_loss = _start(model, gram, classes)
+    previous, warm, saturated = 0.0, False, False
+    for k in range(len(lambdas)):
+        strength = _OVERWHELMING if automatic and k == 0 else lambdas[k]
+        penalty = Penalty(alpha, alpha * strength, (1 - alpha) * strength, thresh * null_loss)
+        admitted = admit(model, alpha * (2 * strength - previous))
+        loss, smallest_gain = null_loss, _SMALLEST_GAIN
+        if gram is not None:
+            budget, warm = families.fit_gaussian(model, gram, admitted, penalty, warm, budget)
+            loss = families.gaussian_loss(model, gram)
+            smallest_gain *= 1 - loss
+        elif classes is not None:
+            budget, saturated = families.fit_multinomial(model, classes, admitted, penalty, budget)
+            loss = families.multinomial_loss(model, classes)
+        else:
+            budget, saturated = families.fit_binomial(model, admitted, penalty, budget)
+            loss = families.binomial_loss(model)
+        assign_multiple(path[k, 0], 1.0, model.coefficients)
+        if classes is not None:
+            for label in range(len(classes.y)):
+                assign_multiple(path[k, label], 1.0, classes.coefficients[label])
+        explained[k] = 1 - loss / null_loss
+        if automatic and k == 0:
+            assign_multiple(lambdas, _largest_penalty(model, alpha), lambdas)
+        previous = lambdas[k]
+        exhausted = (
+            automatic
+            and k + 1 >= _SHORTEST_PATH
+            and (explained[k] > _MOST_EXPLAINED or explained[k] - explained[k - 1] < smallest_gain)
+        )
+        if budget < 0 or saturated or exhausted:
             return k + 1, budget >= 0
     return len(lambdas), True
+
+
+@fastmath_kernel
+def _start(model: Model, gram: Gram | None, classes: Classes | None) -> float:
+    """Score the columns at the model with an intercept alone; return that model's loss."""
+    if gram is not None:
+        score_excluded(model, True)
+        if len(gram.products):
+            admit(model, 0.0)
+        return 1.0
+    if classes is not None:
+        families.score_classes(model, classes)
+        return families.multinomial_loss(model, classes)
+    families.reweight_binomial(model)
+    score_excluded(model, True)
+    return families.binomial_loss(model)
+
+
+@fastmath_kernel
+def _largest_penalty(model: Model, alpha: float) -> float:
+    """The smallest penalty that keeps every penalised coefficient at 0."""
+    largest = 0.0
+    for j in range(len(model.stages)):
+        if model.factors[j] > 0:
+            largest = max(largest, model.scores[j] / model.factors[j])
+    return largest / max(alpha, _SMALLEST_ALPHA)

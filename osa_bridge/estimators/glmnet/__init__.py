@@ -1,0 +1,1 @@
+"""The elastic net of glmnet, apart from what an engine computes."""
