@@ -1,43 +1,71 @@
-# Chained predictive mean matching, one completed data set.
+# Multiple imputation by chained equations, and pooling.
 
-# Complete the numeric matrix `x`. Rows marked in `ignore` are filled but inform no model.
-# Returns `completed`, which has no NA, and mice's logged `events`.
-impute_mice <- function(x, predictors = 1 - diag(ncol(x)), ignore = logical(nrow(x)), maxit = 5,
-                        donors = 5, ridge = 1e-5) {
-  x[is.na(x)] <- NA
-  dimnames(x) <- list(NULL, paste0("V", seq_len(ncol(x))))
-  dimnames(predictors) <- list(colnames(x), colnames(x))
-  events <- NULL
+# Complete the data frame `x`, `m` times. Rows marked in `ignore` are filled but inform no model.
+# Returns `completed`, a list of matrices of numbers and codes with no NA, and the logged `events`.
+impute_mice <- function(x, method, predictors = 1 - diag(ncol(x)), ignore = logical(nrow(x)), m = 1,
+                        maxit = 5, ...) {
+  dimnames(predictors) <- list(names(x), names(x))
+  names(method) <- names(x)
+  events <- data.frame(dep = character(), meth = character(), out = character())
+  settings <- list(...)
   run <- function(x, ...) {
+    kept <- names(x)
     result <- withCallingHandlers(
-      mice::mice(
-        as.data.frame(x),
-        m = 1, method = "pmm", predictorMatrix = predictors, ignore = ignore, maxit = maxit,
-        donors = donors, ridge = ridge, printFlag = FALSE, ...
-      ),
+      do.call(mice::mice, c(settings, list(
+        x, method = method[kept], predictorMatrix = predictors[kept, kept], ignore = ignore,
+        nnet.MaxNWts = Inf, printFlag = FALSE, ...
+      ))),
       # The events themselves are returned, which says more than their number.
       warning = function(w) {
         if (startsWith(conditionMessage(w), "Number of logged")) invokeRestart("muffleWarning")
       }
     )
-    events <<- rbind(events, result$loggedEvents[c("dep", "meth", "out")])
-    as.matrix(mice::complete(result))
+    events <<- rbind(events, result$loggedEvents[names(events)])
+    unname(unclass(mice::complete(result, "all")))
   }
 
-  # mice leaves the blanks of constant and collinear columns, and stops if it has no predictor.
-  varies <- apply(x[!ignore, , drop = FALSE], 2, function(v) length(unique(v[!is.na(v)])) > 1)
-  if (anyNA(x) && sum(varies) > 1 && any(predictors[varies, varies] != 0)) {
-    x <- tryCatch(run(x), error = function(e) {
+  # mice stops if it has no predictor.
+  varies <- vapply(x[!ignore, ], function(v) length(unique(v[!is.na(v)])) > 1, TRUE)
+  # Its polr fails without one, where polyreg is the same model.
+  method[method == "polr" & rowSums(predictors[, varies, drop = FALSE]) == 0] <- "polyreg"
+  tables <- rep(list(x), m)
+  if (anyNA(x) && any(predictors[varies, varies] != 0)) {
+    tables <- tryCatch(run(x, m = m, maxit = maxit), error = function(e) {
       if (!grepl("nothing left to impute|No predictors were left", conditionMessage(e))) stop(e)
-      x
+      tables
     })
-    if (anyNA(x[, varies])) x <- run(x, remove.collinear = FALSE)
   }
-  for (column in which(colSums(is.na(x)) > 0)) {
-    blank <- is.na(x[, column])
-    observed <- x[!blank & !ignore, column]
-    x[blank, column] <- observed[sample.int(length(observed), sum(blank), replace = TRUE)]
-    events <- rbind(events, data.frame(dep = "", meth = "sampled", out = colnames(x)[column]))
+
+  # mice leaves the blanks of constant and collinear columns. They feed nothing back now, so each
+  # may be predicted by its double. These draws are not mice's, and must not move a shared stream.
+  state <- get0(".Random.seed", globalenv())
+  if (!is.null(state)) on.exit(assign(".Random.seed", state, globalenv()))
+  usable <- varies & !names(x) %in% events$out[events$meth == "collinear"]
+  fill <- function(table, column) {
+    blank <- is.na(table[[column]])
+    others <- usable & predictors[column, ] != 0 & colSums(is.na(table)) == 0
+    if (varies[column] && any(others)) {
+      some <- table[others | names(x) == column]
+      alone <- run(some, m = 1, maxit = 1, remove.collinear = FALSE, maxcor = Inf)[[1]]
+      table[[column]] <- alone[[column]]
+    } else {
+      observed <- table[[column]][!blank & !ignore]
+      table[[column]][blank] <- observed[sample.int(length(observed), sum(blank), replace = TRUE)]
+      events <<- rbind(events, data.frame(dep = "", meth = "sampled", out = column))
+    }
+    table
   }
-  list(completed = unname(x), events = as.list(unique(events)))
+  blanks <- sort(colSums(is.na(tables[[1]])))
+  completed <- lapply(tables, function(table) {
+    unname(data.matrix(Reduce(fill, names(blanks)[blanks > 0], table)))
+  })
+  list(completed = completed, events = as.list(unique(events)))
+}
+
+# Rubin's rules, for matrices with a row for each imputation and a column for each term.
+pool_mice <- function(estimates, variances, dfcom, level) {
+  long <- data.frame(term = c(col(estimates)), estimate = c(estimates))
+  long$std.error <- sqrt(c(variances))
+  pooled <- mice::pool.table(long, dfcom = dfcom, conf.level = level)
+  as.list(pooled[order(as.integer(as.character(pooled$term))), ])
 }

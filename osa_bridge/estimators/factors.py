@@ -31,7 +31,7 @@ class Factor(NamedTuple):
         """Text takes its sorted values as levels, as from R's `factor` in an English locale."""
         values = pd.Categorical(column)
         if not isinstance(column.dtype, pd.CategoricalDtype):
-            values = values.reorder_categories(sorted(values.categories, key=_dictionary_order))
+            values = values.reorder_categories(sorted(values.categories, key=dictionary_order))
         if drop_unused:
             values = values.remove_unused_categories()
         if (count := len(values.categories)) > MOST_LEVELS:
@@ -89,6 +89,14 @@ def find_factors(X: object, *, drop_unused: bool = False) -> Factors:
     }
 
 
+def find_logical(X: object) -> list[int]:
+    """The positions of a frame's True-or-False columns, with or without blanks."""
+    if not isinstance(X, pd.DataFrame):
+        return []
+    candidates = (index for index, dtype in enumerate(X.dtypes) if dtype.kind in "bO")
+    return [index for index in candidates if infer_dtype(X.iloc[:, index]) == "boolean"]
+
+
 def with_codes(X: Any, factors: Factors, *, seen_only: bool = False) -> pd.DataFrame:
     """A copy of X in which each factor's values are replaced by their codes."""
     frame = pd.DataFrame(X).copy(deep=False)
@@ -107,7 +115,7 @@ def design_matrix(coded: NDArray[np.float64], factors: Factors) -> NDArray[np.fl
     )
 
 
-def _dictionary_order(text: str) -> tuple[list[int], str, str]:
+def dictionary_order(text: str) -> tuple[list[int], str, str]:
     """Signs, digits and then letters. Accents and then case only break ties, lower case first."""
     accented = unicodedata.normalize("NFD", text).casefold()
     places = [

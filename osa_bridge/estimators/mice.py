@@ -1,23 +1,69 @@
-"""Chained predictive mean matching, as in mice."""
+"""Multiple imputation by chained equations, as in mice."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Floats, Imputer
-from osa_bridge.estimators.seeds import RandomState
+from osa_bridge.estimators.base import Floats, Imputer, Integers
+from osa_bridge.estimators.factors import Factor, Factors, dictionary_order
+from osa_bridge.estimators.seeds import RandomState, Seed, lasting_seed, resolve_seed
 from osa_bridge.parameters import require_counts
+from osa_bridge.wording import listing
 
 Flags = NDArray[np.bool_]
 
+_MOST_LEVELS = 50  # mice's own limit
+
 
 class BaseMice(Imputer):
-    """`mice(m = 1, method = "pmm")` on numbers and integer codes.
+    """`mice::mice`: fills each column in turn from the others, for `m` completed tables.
 
-    `predictor_matrix` is R's `predictorMatrix`: row j marks the columns that predict column j.
-    Without one, each column is predicted by all the others, or by the `max_predictors` that are
-    most correlated with it.
+    Unlike mice, it leaves no blank. `fit_transform` returns the first table.
+
+    Parameters
+    ----------
+    maxit : int
+        The number of sweeps over the columns.
+    donors : int
+        Predictive mean matching picks among this many nearest rows.
+    ridge : float
+        The penalty for a linear regression that is nearly singular.
+    predictor_matrix : array of 0 and 1, optional
+        R's `predictorMatrix`: row j marks the columns that predict column j. By default, all.
+    max_predictors : int, optional
+        Without a `predictor_matrix`, predict each column by this many most correlated ones.
+    random_state : int, Stream or None
+        R's `seed`, or a stream to go on from.
+    m : int
+        The number of completed tables. R's default is 5.
+    method : str or list of str, optional
+        One for all columns, or one for each. As in R, the default is "pmm" for numbers, "logreg"
+        for two levels, "polyreg" for more, and "polr" if those are ordered. There are also
+        "norm" for numbers and "sample" for any column.
+
+    Attributes
+    ----------
+    imputations_ : list
+        The `m` completed tables: frames if the training rows were a frame, and else arrays.
+    method_ : list of str
+        Each column's method.
+    notes_ : list of str
+        The columns and predictors that were set aside, and the regressions that went badly.
+
+    Examples
+    --------
+    >>> from osa_bridge.native import Mice
+    >>> X = [[1, 2], [2, 1], [3, None], [4, 9], [None, 4]]
+    >>> len(Mice(m=5, random_state=1).fit(X).imputations_)
+    5
     """
+
+    imputations_: list[Any]
 
     def __init__(
         self,
@@ -27,6 +73,9 @@ class BaseMice(Imputer):
         predictor_matrix: ArrayLike | None = None,
         max_predictors: int | None = None,
         random_state: RandomState = None,
+        *,
+        m: int = 1,
+        method: str | Sequence[str] | None = None,
     ) -> None:
         self.maxit = maxit
         self.donors = donors
@@ -34,6 +83,67 @@ class BaseMice(Imputer):
         self.predictor_matrix = predictor_matrix
         self.max_predictors = max_predictors
         self.random_state = random_state
+        self.m = m
+        self.method = method
+
+    @abstractmethod
+    def _impute(self, X: Floats, seed: Seed) -> list[Floats]:
+        """The `m` completed tables."""
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Any:
+        """Impute the training rows, and return the first table. The outcome `y` is ignored."""
+        first = super().fit_transform(X)
+        if isinstance(X, pd.DataFrame):
+            self.imputations_ = [self._as_frame(table, X) for table in self.imputations_]
+        return first
+
+    def _fit(self, X: Floats) -> Floats:
+        require_counts(m=self.m)
+        self.predictors_ = self.predictors(X)
+        self._discrete = self._discrete_columns(X)
+        self.method_ = self._methods(np.isnan(X).any(axis=0))
+        seed = resolve_seed(self.random_state)
+        self.seed_ = lasting_seed(seed)
+        tables = self._impute(X, seed)
+        self.imputations_ = tables
+        return tables[0].copy()
+
+    def _discrete_columns(self, X: Floats) -> Factors:
+        """The columns that are modelled as classes. One with a single value is just a constant."""
+        logical = {j: Factor.of(pd.Series([False, True], dtype="category")) for j in self._logical}
+        return {
+            j: factor
+            for j, factor in (self.factors_ | logical).items()
+            if np.nanmax(X[:, j]) > np.nanmin(X[:, j])
+        }
+
+    def _methods(self, incomplete: Flags) -> list[str]:
+        p = len(incomplete)
+        asked = [self.method] * p if isinstance(self.method, str | None) else list(self.method)
+        if len(asked) != p:
+            raise InputError(f"method has {len(asked)} entries. Give one for each of {p} columns.")
+        methods = []
+        for j, method in enumerate(asked):
+            factor = self._discrete.get(j)
+            fitting = _fitting_methods(factor)
+            if incomplete[j] and method not in (None, *fitting):
+                raise InputError(
+                    f"method {method!r} cannot fill {self._column_name(j)}, which holds "
+                    f"{'classes' if factor else 'numbers'}. Use one of {listing(fitting)}, or "
+                    f"convert the column to {'numbers' if factor else 'a Categorical'}."
+                )
+            methods.append(method if method in fitting else fitting[0])
+            if (
+                incomplete[j]
+                and methods[j] != "sample"
+                and factor
+                and len(factor.levels) > _MOST_LEVELS
+            ):
+                raise InputError(
+                    f"{self._column_name(j)} has {len(factor.levels)} levels, and mice models at "
+                    f'most {_MOST_LEVELS}. Merge some, or give it the method "sample".'
+                )
+        return methods
 
     def predictors(self, X: Floats) -> Flags:
         """The predictor matrix that either engine uses for these training rows."""
@@ -55,6 +165,23 @@ class BaseMice(Imputer):
                 f"predictor_matrix does not fit the {p} columns. Give {p} x {p} zeros and ones."
             )
         return others & given.astype(bool)
+
+
+def _fitting_methods(factor: Factor | None) -> tuple[str, ...]:
+    """The methods that can fill such a column, R's default first."""
+    if factor is None:
+        return "pmm", "norm", "sample"
+    if len(factor.levels) == 2:
+        return "logreg", "polyreg", "sample"
+    return ("polr", "polyreg", "sample") if factor.ordered else ("polyreg", "polr", "sample")
+
+
+def alphabetical_ranks(factor: Factor) -> Integers:
+    """Each level's place in the order in which mice draws among them: by label, unless ordered."""
+    places = range(len(factor.levels))
+    if factor.ordered:
+        return np.array(places)
+    return np.argsort(sorted(places, key=lambda k: dictionary_order(str(factor.levels[k]))))
 
 
 def _most_correlated(X: Floats, count: int) -> Flags:

@@ -12,6 +12,7 @@ from .glmnet.estimators import GlmnetCV as GlmnetCV
 from .glmnet.estimators import GlmnetCVRegressor as GlmnetCVRegressor
 from .glmnet.estimators import GlmnetRegressor as GlmnetRegressor
 from .mice.estimator import Mice as Mice
+from .mice.pooling import pool as pool
 from .nnet.estimators import Nnet as Nnet
 from .nnet.estimators import NnetRegressor as NnetRegressor
 from .nnet.multinom import Multinom as Multinom

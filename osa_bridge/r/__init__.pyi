@@ -16,6 +16,7 @@ from .installation import RError as RError
 from .installation import versions as versions
 from .installation import why_unavailable as why_unavailable
 from .mice import Mice as Mice
+from .mice import pool as pool
 from .nnet import Multinom as Multinom
 from .nnet import Nnet as Nnet
 from .nnet import NnetRegressor as NnetRegressor

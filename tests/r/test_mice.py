@@ -52,3 +52,13 @@ def test_new_rows_are_never_donors(rows):
     new = blanked(X[40:] + 100, share=0.3)
     completed = r.Mice(random_state=1).fit(X[:40]).transform(new)
     assert np.isin(completed[np.isnan(new)], X[:40]).all()
+
+
+@pytest.mark.parametrize("columns", ["ab", "abcd"])
+def test_a_column_that_repeats_another_in_other_units_is_filled_from_it(rows, columns):
+    truth = pd.DataFrame(rows[0], columns=list("abcd"))[list(columns)]
+    truth["b"] = 2.54 * truth["a"]
+    X = truth.assign(b=truth["b"].where(truth.index >= 20))
+    imputer = r.Mice(m=2, random_state=1).fit(X)
+    for table in [*imputer.imputations_, pd.DataFrame(imputer.transform(X), columns=X.columns)]:
+        assert table["b"][:20].corr(truth["b"][:20]) > 0.95

@@ -1,5 +1,7 @@
 """One draw from the posterior of a linear regression (Rubin, 1987), as mice makes it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dgeqrf, dtrcon, dtrtrs
@@ -12,10 +14,18 @@ from osa_bridge.native.random.variates import chi_square, normals
 _ALIASED = 1e-10  # the share of a column's scatter that earlier columns leave unexplained
 
 
+class Regression(NamedTuple):
+    fitted: Floats
+    drawn: Floats
+    sigma: float
+    ridged: bool
+    """Whether the draw needed the ridge."""
+
+
 def draw_regression(
     scatter: Floats, means: Floats, n: int, ridge: float, stream: Stream
-) -> tuple[Floats, Floats, bool]:
-    """The least-squares coefficients, drawn ones, and whether the draw needed the ridge.
+) -> Regression:
+    """Fit by least squares, and draw coefficients and a residual spread.
 
     `scatter` and `means` describe n rows, with the target last. Coefficients start with the
     intercept. As in R's `lm`, a column that earlier ones determine gets none.
@@ -28,7 +38,7 @@ def draw_regression(
     design = _small_design(root, means, n, aliased.argsort(kind="stable"))
     noise, ridged = _correlated(normals(stream, len(fitted)), design, ridge)
     noise[1:][aliased] = 0
-    return fitted, fitted + sigma * noise, ridged
+    return Regression(fitted, fitted + sigma * noise, sigma, ridged)
 
 
 def _correlated(standard: Floats, design: Floats, ridge: float) -> tuple[Floats, bool]:
