@@ -17,7 +17,7 @@ from benchmarks import study
 from benchmarks.timing import Row, measure
 from osa_bridge.cli.terminal import print_table, say
 
-METHODS = ("nets", "forests", "bayes", "linear", "searches", "unsupervised", "overhead")
+METHODS = ("nets", "mice", "forests", "bayes", "linear", "searches", "unsupervised", "overhead")
 RESULTS = Path("results/bench.json")
 
 

@@ -70,7 +70,7 @@ class Fits(NamedTuple):
         return cls(values.to_numpy(), spreads.to_numpy(), values.columns)
 
     def table(self, results: Mapping[str, Floats]) -> pd.DataFrame:
-        return pd.DataFrame({name: results[name] for name in _COLUMNS.split()}, self.terms, float)
+        return pd.DataFrame({name: results[name] for name in _COLUMNS.split()}, self.terms)
 
 
 def _by_term(name: str, given: Any) -> pd.DataFrame:

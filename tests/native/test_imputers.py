@@ -158,14 +158,6 @@ def test_missforest_is_as_accurate_as_rs():
     assert np.mean(ours) < 1.02 * np.mean(theirs)
 
 
-@pytest.fixture(scope="module")
-def _r_without_blas():
-    """BLAS can round equal rows differently, which breaks ties between donors by position."""
-    before = r.session.evaluate('options(matprod = "internal")$matprod')[0]
-    yield
-    r.session.evaluate("options(matprod = before)$matprod", before=before)
-
-
 @pytest.mark.r
 @pytest.mark.usefixtures("_r_without_blas")
 @given(

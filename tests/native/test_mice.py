@@ -19,14 +19,6 @@ each_engine = pytest.mark.parametrize(
 KINDS = {"number": 0, "two": 2, "nominal": 3, "ordered": 4, "logical": 2}
 
 
-@pytest.fixture
-def _r_without_blas():
-    """BLAS can round equal rows differently, which breaks ties between donors by position."""
-    before = r.session.evaluate('options(matprod = "internal")$matprod')[0]
-    yield
-    r.session.evaluate("options(matprod = before)$matprod", before=before)
-
-
 def mixed(kinds, rows=80, seed=0, noise=1.0):
     """A synthetic table whose columns share one trait. Levels are not in alphabetical order."""
     rng = np.random.default_rng(seed)
@@ -66,19 +58,20 @@ def assert_same_tables(ours, theirs):
 
 @pytest.mark.r
 @pytest.mark.usefixtures("_r_without_blas")
-def test_each_kind_of_column_gets_rs_imputations_and_leaves_the_stream_where_r_does():
-    column = st.tuples(st.sampled_from(list(KINDS)), st.sampled_from([8, 1, 0]))
-
-    @given(st.lists(column, min_size=2, max_size=6), st.integers(0, 999), st.integers(1, 3))
-    def check(columns, seed, m):
-        kinds, counts = zip(*columns, strict=True)
-        X = masked(mixed(kinds, seed=seed, noise=1.5), counts, seed)
-        ours, theirs = native.Stream(seed), native.Stream(seed)
-        tables = native.Mice(m=m, maxit=2, random_state=ours).fit(X).imputations_
-        assert_same_tables(tables, plain_mice(X, theirs, m=m, maxit=2))
-        assert ours.runif(1) == theirs.runif(1)
-
-    check()
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(list(KINDS)), st.sampled_from([8, 1, 0])), min_size=2, max_size=6
+    ),
+    st.integers(0, 999),
+    st.integers(1, 3),
+)
+def test_each_kind_of_column_gets_rs_imputations_and_moves_the_stream_as_in_r(columns, seed, m):
+    kinds, counts = zip(*columns, strict=True)
+    X = masked(mixed(kinds, seed=seed, noise=1.5), counts, seed)
+    ours, theirs = native.Stream(seed), native.Stream(seed)
+    tables = native.Mice(m=m, maxit=2, random_state=ours).fit(X).imputations_
+    assert_same_tables(tables, plain_mice(X, theirs, m=m, maxit=2))
+    assert ours.runif(1) == theirs.runif(1)
 
 
 @pytest.mark.r
@@ -131,7 +124,8 @@ def test_new_rows_get_likely_classes_each_on_its_own(blanks_in_training):
     done = pickle.loads(pickle.dumps(model)).transform(new)
     right = (done == truth[300:]).where(new.isna()).mean()
     assert (right.iloc[2:] > 0.7).all()
-    assert (done["number0"] - truth["number0"]).abs().max() < 1
+    # The column's mean would be out by 0.67.
+    assert (done["number0"] - truth["number0"][300:])[new["number0"].isna()].abs().median() < 0.25
     assert_frame_equal(pd.concat(model.transform(new[i : i + 1]) for i in range(20)), done[:20])
 
 

@@ -56,7 +56,8 @@ class MissForest(Imputer):
         seed = resolve_seed(self.random_state)
         self.seed_ = lasting_seed(seed)
         self.blank_ = np.isnan(X)
-        self.columns_ = [_Column.of(X[:, j], j in self.nominal) for j in range(p)]
+        nominal = {*self.nominal, *(j for j, factor in self.factors_.items() if not factor.ordered)}
+        self.columns_ = [_Column.of(X[:, j], j in nominal) for j in range(p)]
         self.table_ = self._started(X)
         stream, inputs = set_seed(seed), self._ranked()
         self.n_iter_ = self._settle(inputs, stream) + 1
