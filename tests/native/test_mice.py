@@ -118,7 +118,8 @@ def test_categoricals_text_and_logicals_come_back_as_they_went_in(engine):
 
 @pytest.mark.parametrize("blanks_in_training", [0, 1, 30])
 def test_new_rows_get_likely_classes_each_on_its_own(blanks_in_training):
-    truth = mixed(["number", *KINDS], rows=600, noise=0.1)
+    # With less noise the two numbers would correlate at 0.99, where mice drops a predictor.
+    truth = mixed(["number", *KINDS], rows=600, noise=0.13)
     X, new = masked(truth[:300], blanks_in_training), masked(truth[300:], 40)
     model = native.Mice(method=["norm"] + [None] * 5, random_state=1).fit(X)
     done = pickle.loads(pickle.dumps(model)).transform(new)

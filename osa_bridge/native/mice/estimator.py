@@ -138,8 +138,8 @@ class Mice(BaseMice):
         draws = _own_uniforms(X, blank, self.seed_, 1 + 2 * self.maxit)
         cell = blank.cumsum().reshape(blank.shape) - 1
         for j, rows in blanks.items():
-            start = self._urn(j).draw_apart(table, rows, draws[cell[rows, j]])
-            self._layout.fill(table, rows, j, start)
+            urn = Urn(model.values) if isinstance(model := models[j], Matcher) else self._urn(j)
+            self._layout.fill(table, rows, j, urn.draw_apart(table, rows, draws[cell[rows, j]]))
         for sweep, (j, model) in product(range(self.maxit), models.items()):
             rows = blanks[j]
             own = draws[cell[rows, j], 2 * sweep : 2 * sweep + 2]
