@@ -14,7 +14,7 @@ PACKAGE = Path(osa_bridge.__file__).parent
 LAYERS = [
     "__main__", "cli", "parity", "study", "paper", "report", "modelling", "execution",
     "cohort", "r", "native", "estimators",
-    "cluster", "explore", "results", "wording", "resources", "parameters", "errors",
+    "cluster", "explore", "results", "wording", "resources", "parameters", "errors", "lazy",
 ]  # fmt: skip
 
 

@@ -16,6 +16,7 @@ _PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "study": (Path, "FILE", "A study file, as drafted by init."),
         "outcome": (str, "COL", "The column that holds the diagnosis."),
         "positive": (str, "V[,V]", 'Its positive values, or a cut-off such as ">=5".'),
+        "negative": (str, "V[,V]", "Its negative values. Any other then means no outcome."),
         "id": (str, "COL", "The column that names each subject."),
         "drop": (list[str], "COL,...", "Columns that are not predictors."),
         "sheet": (str, "NAME", "The sheet or R frame, if there are several."),

@@ -32,13 +32,16 @@ def load_cohort(
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | float | Sequence[object] | None = None,
+    negative: str | float | Sequence[object] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
     dictionary: PathLike | None = None,
 ) -> Cleaned:
     """Read, describe, clean and check a cohort. The options override the study file."""
-    return clean(make_plan(data, open_study(study, outcome, positive, id, drop, sheet, dictionary)))
+    return clean(
+        make_plan(data, open_study(study, outcome, positive, negative, id, drop, sheet, dictionary))
+    )
 
 
 def clean(plan: Plan) -> Cleaned:
@@ -90,6 +93,7 @@ def clean(plan: Plan) -> Cleaned:
         id=plan.id,
         readings={name: readings[name] for name in kept},
         decimal=study.decimal,
+        source=table.source,
         **named_groups(plan, variables),
     )
     cohort = Cohort(

@@ -1,6 +1,5 @@
 """The study file: what a user says about their data. docs/study-file.md is its reference."""
 
-import codecs
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -35,8 +34,8 @@ def _answer(value: object) -> object:
 
 def _encoding(name: str) -> str:
     try:
-        codecs.lookup(name)
-    except LookupError:
+        "".encode(name)
+    except (LookupError, ValueError):
         raise ValueError(f'"{name}" is no encoding. Give one such as "cp1251".') from None
     return name
 
@@ -119,14 +118,21 @@ class Study(Section):
     synthetic: bool = False
     outcome: str | None = None
     positive: Answers = ()
+    negative: Answers = ()
     id: str | None = None
     """None: look for one. Empty: there is none."""
     drop: Names = ()
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
+    header_rows: Annotated[int, Field(ge=1, le=10)] | None = None
+    summary_rows: Answers | None = None
     decimal: DecimalMark | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     dictionary: str | None = None
+    events: Names | None = None
+    """None: join a record's REDCap events if that needs no choice. Empty: do not join them."""
+    branching: dict[str, str] = {}
+    corrections: dict[str, dict[str, Answer]] = {}
     network_exclude: Names = ()
     distribution_items: Names = ()
     cross_table: tuple[str, str] | None = None
@@ -140,6 +146,7 @@ class Study(Section):
         self,
         outcome: str | None,
         positive: object,
+        negative: object,
         id: str | None,
         drop: Sequence[str],
         sheet: str | None,
@@ -151,12 +158,13 @@ class Study(Section):
         dropped = [*self.drop, *([drop] if isinstance(drop, str) else map(str, drop))]
         if self.outcome and outcome is not None and key_of(outcome) != key_of(self.outcome):
             # The file's own outcome must not turn into a predictor of the new one.
-            update["positive"] = ()
+            update["positive"] = update["negative"] = ()
             dropped.append(self.outcome)
-        if isinstance(positive, Iterable) and not isinstance(positive, str):
-            update["positive"] = tuple(map(as_text, positive))
-        elif positive is not None:
-            update["positive"] = (as_text(positive),)
+        for key, values in (("positive", positive), ("negative", negative)):
+            if isinstance(values, Iterable) and not isinstance(values, str):
+                update[key] = tuple(map(as_text, values))
+            elif values is not None:
+                update[key] = (as_text(values),)
         return self.model_copy(update={**update, "drop": tuple(dropped)})
 
 

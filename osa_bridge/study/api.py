@@ -32,6 +32,7 @@ def run(
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | Sequence[Any] | None = None,
+    negative: str | Sequence[Any] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
@@ -58,9 +59,11 @@ def run(
         One row for each subject.
     study : path, optional
         A study file. The next options override its keys of the same names.
-    outcome, positive, id, drop
-        The diagnosis' column; its positive values, or a cut-off such as ">=5"; the column that
-        names subjects; columns that are no predictors.
+    outcome, positive, negative
+        The diagnosis' column; its positive values, or a cut-off such as ">=5"; and its negative
+        values, where they are not plain.
+    id, drop
+        The column that names subjects, and columns that are no predictors.
     sheet, dictionary
         The sheet or R frame to read, and a REDCap data dictionary.
     protocol : {"standard", "paper"}
@@ -92,6 +95,7 @@ def replicate(
     study: PathLike | None = None,
     outcome: str | None = None,
     positive: str | Sequence[Any] | None = None,
+    negative: str | Sequence[Any] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,

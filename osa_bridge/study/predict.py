@@ -14,8 +14,6 @@ from osa_bridge.study.final_model import final_model
 from osa_bridge.study.options import check_share
 
 NOT_A_DIAGNOSIS = "Research output, not a diagnosis."
-MOST_BLANK = 0.5
-"""With a larger share of blanks, a risk would describe the imputation and not the subject."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +23,6 @@ class Prediction:
     log: pd.DataFrame
     """What was done to the new file, such as answers unseen in the study being left blank."""
     model: str
-
-
-def _why_withheld(answers: pd.DataFrame, log: pd.DataFrame) -> pd.Series:
-    """The subjects who get no risk, each with the reason."""
-    sparse = answers.index[answers.isna().mean(axis=1) > MOST_BLANK]
-    blank = pd.Series("more than half of the answers are blank", sparse, dtype="str")
-    far = log.query("target == 'subject' and action == 'suspect'").set_index("name")["reason"]
-    return pd.concat([blank, far]).groupby(level=0, sort=False).first()
 
 
 def _note(run: Run, prevalence: float | None) -> str:
@@ -62,8 +52,8 @@ def predict(
     final = final_model(run, method, subset, engine)
     cohort, subset = final.cohort, final.subset
     needed = cohort.codebook.model_copy(update={"variables": tuple(cohort.variables)})
-    answers, log = read_new_subjects(new, needed, sheet=sheet)
-    withheld = _why_withheld(answers, log)
+    subjects = read_new_subjects(new, needed, sheet=sheet)
+    answers, withheld = subjects.answers, subjects.withheld
     if len(withheld) == len(answers):
         raise InputError(
             f'No subject can be scored on subset "{subset}"; for the first, {withheld.iloc[0]}. '
@@ -79,8 +69,9 @@ def predict(
         {"probability": risk, "predicted": classify(risk), "screen_positive": flagged},
         index=scorable.index,
     ).astype({"predicted": "Int64", "screen_positive": "Int64"})
+    notes = (subjects.notes + " " + _note(run, prevalence)).str.lstrip()
     risks = scores.reindex(answers.index).assign(
         blanks=answers.isna().sum(axis=1),
-        note=("No risk: " + withheld + ".").reindex(answers.index).fillna(_note(run, prevalence)),
+        note=("No risk: " + withheld + ".").reindex(answers.index).fillna(notes),
     )
-    return Prediction(risks.reset_index(), log, final.description(model))
+    return Prediction(risks.reset_index(), subjects.log, final.description(model))
