@@ -35,6 +35,7 @@ class BaseMultinom(Descent, Classifier):
 
     Examples
     --------
+    >>> from osa_bridge.native import Multinom
     >>> X, y = [[0], [0], [0], [1], [1], [1]], list("aabbba")
     >>> Multinom().fit(X, y).predict_proba([[1]]).round(2)
     array([[0.33, 0.67]])

@@ -148,6 +148,7 @@ class BaseNnet(BaseNetwork, Classifier):
 
     Examples
     --------
+    >>> from osa_bridge.native import Nnet
     >>> X, y = [[0], [1], [2], [3], [4], [5]], list("aabbcc")
     >>> Nnet(size=2, decay=0.01, random_state=1).fit(X, y).predict([[5]])
     array(['c'], dtype='<U1')
@@ -178,6 +179,7 @@ class BaseNnetRegressor(BaseNetwork, Regressor):
 
     Examples
     --------
+    >>> from osa_bridge.native import NnetRegressor
     >>> X, y = [[0], [1], [2]], [1, 3, 5]
     >>> NnetRegressor(size=0, skip=True, random_state=1).fit(X, y).weights_.round(1)
     array([1., 2.])
