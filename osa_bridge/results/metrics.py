@@ -1,5 +1,7 @@
 """Performance measures. The positive class is always the case; an undefined measure is NaN."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
@@ -49,6 +51,39 @@ def classifier_metrics(truth: ArrayLike, probability: ArrayLike) -> dict[str, fl
         **confusion_metrics(truth, classify(probability)),
         "auc": float(auc(truth, probability)),
         "brier": float(brier(truth, probability)),
+    }
+
+
+def median_grade(reached: ArrayLike) -> NDArray[np.int64]:
+    """The predicted grade: the median of the distribution given by the risks of each cut."""
+    return classify(reached).sum(axis=-1)
+
+
+def ordinal_c(truth: ArrayLike, score: ArrayLike) -> float:
+    """The mean AUC over the pairs of grades that occur."""
+    grade, scores = np.asarray(truth), np.asarray(score)
+    pairs = (np.isin(grade, pair) for pair in combinations(np.unique(grade), 2))
+    aucs = [auc(grade[pair] == grade[pair].max(), scores[pair]) for pair in pairs]
+    return _ratio(float(np.sum(aucs)), len(aucs))
+
+
+def weighted_kappa(truth: ArrayLike, predicted: ArrayLike) -> float:
+    """Cohen's kappa with quadratic weights, for grades numbered in their order."""
+    true, called = np.asarray(truth), np.asarray(predicted)
+    by_chance = true.var() + called.var() + (true.mean() - called.mean()) ** 2
+    return float(1 - _ratio(np.mean((true - called) ** 2), by_chance))
+
+
+def graded_metrics(truth: ArrayLike, reached: ArrayLike) -> dict[str, float]:
+    """Ordinal c, the ranked probability score and weighted kappa.
+
+    `truth` holds grades from 0, and `reached` a column for each cut: the risk of reaching it.
+    """
+    grade, risks = np.asarray(truth), np.asarray(reached, dtype=float)
+    return {
+        "ordinal_c": ordinal_c(grade, risks.sum(axis=1)),
+        "rps": float(brier(grade[:, None] > np.arange(risks.shape[1]), risks).mean()),
+        "kappa": weighted_kappa(grade, median_grade(risks)),
     }
 
 
