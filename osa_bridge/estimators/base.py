@@ -263,6 +263,11 @@ def _by_class(probability: Floats) -> Floats:
     return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability
 
 
+def second_of_two(shares: Floats) -> Floats:
+    """Probabilities with the classes on the last axis; of two classes, the second's alone."""
+    return shares[..., 1] if shares.shape[-1] == 2 else shares
+
+
 class LogOddsClassifier(Classifier):
     """A classifier that knows its log odds, which stay apart where probabilities reach 0 or 1."""
 

@@ -22,7 +22,37 @@ HESSIAN_STEP = 1e-3
 _TOO_LARGE_FOR_THE_STEP = 0.25 / HESSIAN_STEP
 
 
-class BasePolr(MaximumLikelihood, Classifier):
+class CumulativeLink(Classifier):
+    """A model of P(Y <= k) = F(zeta_k - x'coef), for classes that have an order."""
+
+    _multi_class = True
+    method: str
+    zeta_: Floats
+
+    def _learn_outcome(self, values: NDArray[Any], given: ArrayLike) -> Integers:
+        outcome = super()._learn_outcome(values, given)
+        declared = isinstance(getattr(given, "dtype", None), pd.CategoricalDtype)
+        if isinstance(self.classes_[0], str) and not declared:
+            if isinstance(given, pd.Series | pd.DataFrame):
+                raise InputError(
+                    f"The outcome is text ({listing(self.classes_)}), which has no order. Give a "
+                    "pandas Categorical whose categories run from low to high."
+                )
+            # scikit-learn requires a classifier to take an array of text.
+            self._note(f"The classes were ordered alphabetically: {listing(self.classes_)}.")
+        return outcome
+
+    def _learn_inputs(self, X: Floats, y: Integers) -> None:
+        if self.method not in METHODS:
+            raise InputError(f"method is {self.method!r}. {suggestion(str(self.method), METHODS)}")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # On classes that have no order.
+        return tags
+
+
+class BasePolr(MaximumLikelihood, CumulativeLink):
     """Proportional odds regression, as from `MASS::polr`: P(Y <= k) = F(zeta_k - x'coef).
 
     The classes are ordered by the levels of a Categorical outcome, or else by their values.
@@ -57,30 +87,13 @@ class BasePolr(MaximumLikelihood, Classifier):
     array([0, 2])
     """
 
-    _multi_class = True
-    zeta_: Floats
-
     def __init__(self, method: str = "logistic", maxit: int = 100, reltol: float = RELTOL) -> None:
         self.method = method
         self.maxit = maxit
         self.reltol = reltol
 
-    def _learn_outcome(self, values: NDArray[Any], given: ArrayLike) -> Integers:
-        outcome = super()._learn_outcome(values, given)
-        declared = isinstance(getattr(given, "dtype", None), pd.CategoricalDtype)
-        if isinstance(self.classes_[0], str) and not declared:
-            if isinstance(given, pd.Series | pd.DataFrame):
-                raise InputError(
-                    f"The outcome is text ({listing(self.classes_)}), which has no order. Give a "
-                    "pandas Categorical whose categories run from low to high."
-                )
-            # scikit-learn requires a classifier to take an array of text.
-            self._note(f"The classes were ordered alphabetically: {listing(self.classes_)}.")
-        return outcome
-
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"method is {self.method!r}. {suggestion(str(self.method), METHODS)}")
+        super()._learn_inputs(X, y)
         require_counts(maxit=self.maxit)
         require_nonnegative(self, "reltol")
         if (large := np.sqrt((X**2).mean(axis=0)) > _TOO_LARGE_FOR_THE_STEP).any():
@@ -92,8 +105,3 @@ class BasePolr(MaximumLikelihood, Classifier):
 
     def _note_restart(self) -> None:
         self._note("polr's own starting values failed, so the fit began with every slope at 0.")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # On classes that have no order.
-        return tags

@@ -16,5 +16,6 @@ from .mice.pooling import pool as pool
 from .nnet.estimators import Nnet as Nnet
 from .nnet.estimators import NnetRegressor as NnetRegressor
 from .nnet.multinom import Multinom as Multinom
-from .polr import Polr as Polr
+from .polr.estimator import Polr as Polr
+from .polr.ridge import RidgePolr as RidgePolr
 from .random.generator import Stream as Stream

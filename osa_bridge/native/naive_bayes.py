@@ -6,7 +6,7 @@ import numpy as np
 import sklearn
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
-from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier
+from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier, against_first
 
 
 class MixedNB(LogOddsClassifier):
@@ -17,6 +17,7 @@ class MixedNB(LogOddsClassifier):
     """
 
     _factors_as = "codes"
+    _multi_class = True
 
     def __init__(self, levels: Sequence[Sequence[float] | None] | None = None) -> None:
         self.levels = levels
@@ -35,8 +36,8 @@ class MixedNB(LogOddsClassifier):
         self.continuous_ = [
             j for j in range(X.shape[1]) if j not in self.categorical_ and np.ptp(X[:, j]) > 0
         ]
-        self.prior_log_odds_ = np.log(y.mean() / (1 - y.mean()))
-        even = [0.5, 0.5]
+        self.prior_ = np.bincount(y) / len(y)
+        even = np.full(len(self.prior_), 1 / len(self.prior_))
         if self.continuous_:
             self.gaussian_ = GaussianNB(priors=even).fit(X[:, self.continuous_], y)
         if self.categorical_:
@@ -45,9 +46,9 @@ class MixedNB(LogOddsClassifier):
             self.counts_.fit(self._positions(X), y)
 
     def _log_odds(self, X: Floats) -> Floats:
-        joint = np.zeros((len(X), 2))
+        joint = np.tile(np.log(self.prior_), (len(X), 1))
         if self.continuous_:
             joint += self.gaussian_.predict_joint_log_proba(X[:, self.continuous_])
         if self.categorical_:
             joint += self.counts_.predict_joint_log_proba(self._positions(X))
-        return self.prior_log_odds_ + joint[:, 1] - joint[:, 0]
+        return against_first(joint)

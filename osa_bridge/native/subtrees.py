@@ -7,13 +7,13 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
-from osa_bridge.estimators.base import Floats, Integers
+from osa_bridge.estimators.base import Floats, Integers, second_of_two
 
 _NO_CHILD = -1
 
 
-def _pruned_risks(tree: Any, alphas: Floats) -> Floats:
-    """For each node and penalty, the risk given to a row that the full tree sends to that node."""
+def _pruned_shares(tree: Any, alphas: Floats) -> Floats:
+    """For each node and penalty, the classes' shares for a row that the full tree sends there."""
     left, right = tree.children_left, tree.children_right
     parents = np.flatnonzero(left != _NO_CHILD)
     weights = tree.weighted_n_node_samples
@@ -25,12 +25,12 @@ def _pruned_risks(tree: Any, alphas: Floats) -> Floats:
         is_cut[node] = cost[node] <= branches
         np.minimum(cost[node], branches, out=cost[node])
 
-    risks = np.repeat(tree.value[:, 0, 1:], len(alphas), axis=1)
+    shares = np.repeat(tree.value, len(alphas), axis=1)
     for node in parents:
         for child in (left[node], right[node]):
-            np.copyto(risks[child], risks[node], where=is_cut[node])
+            np.copyto(shares[child], shares[node], where=is_cut[node, :, None])
             is_cut[child] |= is_cut[node]
-    return risks
+    return shares
 
 
 def grid_probabilities(
@@ -40,4 +40,5 @@ def grid_probabilities(
     with config_context(assume_finite=True, skip_parameter_validation=True):
         tree = DecisionTreeClassifier(random_state=grid[0]["random_state"]).fit(X, y).tree_
     alphas = np.array([candidate["ccp_alpha"] for candidate in grid])
-    return _pruned_risks(tree, alphas)[tree.apply(new.astype(np.float32))].T
+    shares = _pruned_shares(tree, alphas)[tree.apply(new.astype(np.float32))].swapaxes(0, 1)
+    return second_of_two(shares)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 import sklearn
-from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import PredefinedSplit
 from sklearn.svm import SVC
 
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.estimators.base import Classifier, Floats, Integers, probabilities, second_of_two
 
 _CALIBRATION_FOLDS = 5
 
@@ -35,9 +34,11 @@ def _machine(C: float, balanced: bool) -> SVC:
 class SVM(Classifier):
     """`SVC` with a "linear" or "rbf" kernel, and Platt's probabilities from held-out margins.
 
-    `balanced` weighs both classes alike in the margin. The probabilities keep the base rate.
+    `balanced` weighs all classes alike in the margin. The probabilities keep the base rate.
     `foldid` gives each row's fold for holding out, in place of five stratified ones.
     """
+
+    _multi_class = True
 
     def __init__(
         self,
@@ -67,16 +68,27 @@ class SVM(Classifier):
         self.model_.fit(_kernel(X, X, self.kernel, self.gamma), y)
 
     def _probability(self, X: Floats) -> Floats:
-        return self.model_.predict_proba(_kernel(X, self.rows_, self.kernel, self.gamma))[:, 1]
+        kernel = _kernel(X, self.rows_, self.kernel, self.gamma)
+        return second_of_two(self.model_.predict_proba(kernel))
 
 
 def grid_scores(X: Floats, y: Integers, new: Floats, grid: Sequence[Mapping[str, Any]]) -> Floats:
-    """Each candidate's margins, mapped to (0, 1) so that one half is `SVC`'s own boundary."""
-    margins = []
+    """Each candidate's margins, taken as log odds. These rank and classify, but are no risks."""
+    scores = []
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for shape, candidates in groupby(grid, lambda each: (each["kernel"], each.get("gamma"))):
             within, across = _kernel(X, X, *shape), _kernel(new, X, *shape)
             for each in candidates:
                 fit = _machine(each["C"], each.get("balanced", False)).fit(within, y)
-                margins.append(across[:, fit.support_] @ fit.dual_coef_[0] + fit.intercept_)
-    return expit(margins)
+                scores.append(probabilities(_margins(fit, across)))
+    return np.array(scores)
+
+
+def _margins(fit: SVC, kernel: Floats) -> Floats:
+    """Of two classes the second's margin; of more, each class's mean margin over the others."""
+    classes = len(fit.classes_)
+    if classes == 2:
+        return kernel[:, fit.support_] @ fit.dual_coef_[0] + fit.intercept_
+    first, second = np.eye(classes)[np.array(np.triu_indices(classes, 1))]
+    by_pair = fit.set_params(decision_function_shape="ovo").decision_function(kernel)
+    return by_pair @ (first - second) / classes

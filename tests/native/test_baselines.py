@@ -4,24 +4,27 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit, softmax
 from scipy.stats import norm
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from osa_bridge.native import subtrees
+from osa_bridge.native import neighbours, subtrees, svm
 from osa_bridge.native.naive_bayes import MixedNB
 from osa_bridge.native.neighbours import KNN
 from osa_bridge.native.svm import SVM
 
 seeds = st.integers(0, 10_000)
+class_counts = st.integers(2, 5)
 
 
-def sample(seed, rows=60):
+def sample(seed, classes=2, rows=60):
     rng = np.random.default_rng(seed)
-    y = np.arange(rows) % 2
+    y = np.arange(rows) % classes
     return rng.normal(size=(rows, 4)) + y[:, None] / 2, y, rng.normal(size=(20, 4))
 
 
@@ -30,11 +33,13 @@ def test_scikit_learns_checks(estimator):
     check_estimator(estimator, on_skip=None)
 
 
-@given(seeds, st.integers(1, 9))
-def test_without_ties_knn_is_scikit_learns(seed, k):
-    X, y, new = sample(seed)
+@given(seeds, class_counts, st.integers(1, 9))
+def test_without_ties_knn_is_scikit_learns(seed, classes, k):
+    X, y, new = sample(seed, classes)
     expected = KNeighborsClassifier(k).fit(X, y).predict_proba(new)
     np.testing.assert_allclose(KNN(k).fit(X, y).predict_proba(new), expected, atol=1e-12)
+    from_grid = neighbours.grid_probabilities(X, y, new, [{"n_neighbors": 9}, {"n_neighbors": k}])
+    np.testing.assert_allclose(from_grid[1], expected[:, 1] if classes == 2 else expected)
 
 
 def test_tied_neighbours_share_the_remaining_votes():
@@ -43,21 +48,41 @@ def test_tied_neighbours_share_the_remaining_votes():
     assert KNN(3).fit(X, y).predict_proba([[0]])[0, 1] == pytest.approx((1 + 2 / 4) / 3)
 
 
-@given(seeds)
-def test_pruning_one_tree_gives_each_pruned_tree(seed):
-    X, y, new = sample(seed)
+@given(seeds, class_counts)
+def test_pruning_one_tree_gives_each_pruned_tree(seed, classes):
+    X, y, new = sample(seed, classes)
     X, new = X.round(), new.round()
     grid = [{"ccp_alpha": alpha, "random_state": seed} for alpha in (0, 0.0071, 0.023, 0.051, 0.6)]
-    expected = [DecisionTreeClassifier(**each).fit(X, y).predict_proba(new)[:, 1] for each in grid]
+    expected = np.array([DecisionTreeClassifier(**c).fit(X, y).predict_proba(new) for c in grid])
+    expected = expected[..., 1] if classes == 2 else expected
     np.testing.assert_allclose(subtrees.grid_probabilities(X, y, new, grid), expected)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
-def test_the_svm_is_a_calibrated_svc(kernel):
-    X, y, new = sample(1)
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_svm_is_a_calibrated_svc(kernel, classes):
+    X, y, new = sample(1, classes)
     peer = CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.3), ensemble=False).fit(X, y)
     ours = SVM(kernel=kernel, gamma=0.3).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(new), peer.predict_proba(new), atol=1e-6)
+
+
+def test_the_svms_grid_scores_are_its_margins_as_log_odds():
+    grid = [{"kernel": "rbf", "gamma": 0.3, "C": 2.0}]
+    X, y, new = sample(1)
+    margins = SVC(**grid[0]).fit(X, y).decision_function(new)
+    np.testing.assert_allclose(svm.grid_scores(X, y, new, grid), [expit(margins)], atol=1e-6)
+    X, y, new = sample(1, classes=3)
+    ab, ac, bc = SVC(**grid[0], decision_function_shape="ovo").fit(X, y).decision_function(new).T
+    expected = softmax(np.column_stack([ab + ac, bc - ab, -ac - bc]) / 3, axis=1)
+    np.testing.assert_allclose(svm.grid_scores(X, y, new, grid), [expected], atol=1e-6)
+
+
+@given(seeds, class_counts)
+def test_on_continuous_columns_mixed_naive_bayes_is_gaussian(seed, classes):
+    X, y, new = sample(seed, classes, rows=47)
+    expected = GaussianNB().fit(X, y).predict_proba(new)
+    np.testing.assert_allclose(MixedNB().fit(X, y).predict_proba(new), expected, atol=1e-12)
 
 
 def test_mixed_naive_bayes_counts_the_prior_once():

@@ -14,7 +14,8 @@ from osa_bridge.native.glm import fit_binomial
 from osa_bridge.native.mice.models import Problem
 from osa_bridge.native.nnet.multinom import Multinom
 from osa_bridge.native.nnet.training import Trained, Trainer
-from osa_bridge.native.polr import class_probabilities, fit_ordinal
+from osa_bridge.native.polr.estimator import fit_ordinal
+from osa_bridge.native.polr.likelihood import class_probabilities
 from osa_bridge.native.random.stream import Stream, uniforms
 from osa_bridge.native.random.variates import normals
 

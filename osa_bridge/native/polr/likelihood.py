@@ -1,4 +1,4 @@
-"""The twin of `polr`: the likelihood of ordered classes, minimised in the steps of R's `optim`.
+"""The likelihood of ordered classes, minimised in the steps of R's `optim`.
 
 R stops about 1e-4 short of the optimum, so a faster-converging solver would not give its numbers.
 The parameters are the slopes, the first cut point, and the logarithms of the gaps to the others.
@@ -9,95 +9,31 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy.special import logit
 
-from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.estimators.polr import HESSIAN_STEP, METHODS, RELTOL, BasePolr
+from osa_bridge.estimators.polr import HESSIAN_STEP, METHODS
 from osa_bridge.native.arithmetic import add_multiple, dot
-from osa_bridge.native.glm import fit_binomial
 from osa_bridge.native.kernels import fastmath_kernel, inlined, kernel
 
 _LOGISTIC, _PROBIT, _LOGLOG, _CLOGLOG = range(len(METHODS))
 _FARTHEST = 100.0
-_LOGITS_PER_PROBIT = 1.7
 _BACKTRACK = 0.2
 _SUFFICIENT_DECREASE = 1e-4
 # A parameter has not moved if adding this to it hides the change.
 _COARSE = 10.0
 
 
-class _Problem(NamedTuple):
+class Problem(NamedTuple):
     columns: Floats
     y: Integers
     weights: Floats
     link: int
+    ridge: Floats
+    """The loss gains half of each slope's square, times this."""
     cuts: Floats
     """Room for the cut points, between minus and plus infinity."""
     pulls: Floats
     """Room for the loss's derivative by each row's linear predictor."""
-
-
-class OrdinalFit(NamedTuple):
-    coefficients: Floats
-    """NaN for an aliased column."""
-    cuts: Floats
-    deviance: float
-    converged: bool
-    restarted: bool
-    """Whether R's starting values failed. R stops there; this fit then began from slopes of 0."""
-    finite: bool | None
-    """True if the estimate is known to be finite."""
-
-
-class Polr(BasePolr):
-    __doc__ = BasePolr.__doc__
-
-    def _fit(self, X: Floats, y: Integers) -> None:
-        weights = self._row_weights(len(X))
-        fit = fit_ordinal(X, y, weights, self.method, self.maxit, self.reltol)
-        if fit.restarted:
-            self._note_restart()
-        self.covariance_ = _covariance(fit, X, y, weights, self.method)
-        self.coef_, self.zeta_ = fit.coefficients, fit.cuts
-        self.deviance_, self.converged_ = fit.deviance, fit.converged
-        self._review(X, y, finite=fit.finite, ordered=True)
-
-    def _probability(self, X: Floats) -> Floats:
-        return class_probabilities(X, self.coef_, self.zeta_, self.method)
-
-
-def fit_ordinal(
-    X: Floats,
-    y: Integers,
-    weights: Floats,
-    method: str = "logistic",
-    maxit: int = 100,
-    reltol: float = RELTOL,
-) -> OrdinalFit:
-    """`polr(y ~ X, weights)`, for classes coded from 0 of which the last has rows."""
-    classes = int(y.max()) + 1
-    # R starts from a binary fit at the middle cut, and spaces the other cuts evenly in probability.
-    middle = classes // 2
-    binary = fit_binomial(X, y >= middle, weights, probit=method != "logistic")
-    spacing = logit(np.arange(1, classes) / classes)
-    spacing /= 1 if method == "logistic" else _LOGITS_PER_PROBIT
-    slopes = binary.coefficients[1:]
-    cuts = spacing - spacing[middle - 1] - binary.coefficients[0]
-    for restarted in (False, True)[not binary.converged :]:
-        if restarted:
-            slopes, cuts = np.zeros(X.shape[1]), spacing
-        kept = ~np.isnan(slopes)
-        problem = _problem(X[:, kept], y, weights, method, len(cuts))
-        parameters = _parameters(slopes[kept], cuts)
-        loss, converged = _minimise(problem, parameters, int(maxit), float(reltol))
-        if math.isfinite(loss):
-            slopes[kept] = parameters[: kept.sum()]
-            _place_cuts(problem, parameters)
-            # Whatever separates ordered classes also separates them at the middle cut.
-            finite = binary.finite or None
-            return OrdinalFit(slopes, problem.cuts[1:-1], 2 * loss, converged, restarted, finite)
-    raise NotEstimableError("polr's likelihood is 0 at its starting values. Check the weights.")
 
 
 def class_probabilities(
@@ -109,30 +45,19 @@ def class_probabilities(
     return shares
 
 
-def _problem(X: Floats, y: Integers, weights: Floats, method: str, cuts: int) -> _Problem:
+def problem_of(X: Floats, y: Integers, weights: Floats, method: str, cuts: int) -> Problem:
     ends = np.concatenate([[-np.inf], np.zeros(cuts), [np.inf]])
-    columns = np.ascontiguousarray(X.T)
-    return _Problem(columns, y, weights, METHODS.index(method), ends, np.empty(len(X)))
+    columns, ridge = np.ascontiguousarray(X.T), np.zeros(X.shape[1])
+    return Problem(columns, y, weights, METHODS.index(method), ridge, ends, np.empty(len(X)))
 
 
-def _parameters(slopes: Floats, cuts: Floats) -> Floats:
+def parameters_of(slopes: Floats, cuts: Floats) -> Floats:
     return np.concatenate([slopes, cuts[:1], np.log(np.diff(cuts))])
 
 
-def _covariance(fit: OrdinalFit, X: Floats, y: Integers, weights: Floats, method: str) -> Floats:
-    """R's `vcov`: a generalised inverse of the differenced Hessian, carried over to the cuts."""
-    kept, cuts = ~np.isnan(fit.coefficients), len(fit.cuts)
-    problem = _problem(X[:, kept], y, weights, method, cuts)
-    covariance = np.full((len(kept) + cuts,) * 2, np.nan)
-    with np.errstate(divide="ignore"):
-        hessian = _hessian(problem, _parameters(fit.coefficients[kept], fit.cuts))
-    if np.isfinite(hessian).all():
-        jacobian = np.eye(len(hessian))
-        jacobian[-cuts:, -cuts:] = np.tri(cuts) * np.append(1, np.diff(fit.cuts))
-        places = np.flatnonzero(np.append(kept, np.ones(cuts)))
-        inverse = np.linalg.pinv(hessian, rcond=RELTOL, hermitian=True)
-        covariance[np.ix_(places, places)] = jacobian @ inverse @ jacobian.T
-    return covariance
+def cuts_of(problem: Problem, parameters: Floats) -> Floats:
+    _place_cuts(problem, parameters)
+    return problem.cuts[1:-1].copy()
 
 
 @inlined
@@ -160,7 +85,7 @@ def _fill_shares(predictor: Floats, cuts: Floats, link: int, shares: Floats) -> 
 
 
 @kernel
-def _place_cuts(problem: _Problem, parameters: Floats) -> None:
+def _place_cuts(problem: Problem, parameters: Floats) -> None:
     cuts, own = problem.cuts, parameters[len(problem.columns) :]
     cuts[1] = own[0]
     for k in range(1, len(own)):
@@ -168,7 +93,7 @@ def _place_cuts(problem: _Problem, parameters: Floats) -> None:
 
 
 @fastmath_kernel
-def _predict(problem: _Problem, parameters: Floats, predictor: Floats) -> None:
+def _predict(problem: Problem, parameters: Floats, predictor: Floats) -> None:
     for i in range(len(predictor)):
         predictor[i] = 0.0
     for j in range(len(problem.columns)):
@@ -176,7 +101,7 @@ def _predict(problem: _Problem, parameters: Floats, predictor: Floats) -> None:
 
 
 @kernel
-def _loss(problem: _Problem, parameters: Floats, predictor: Floats, gradient: Floats) -> float:
+def _loss(problem: Problem, parameters: Floats, predictor: Floats, gradient: Floats) -> float:
     """Minus the log likelihood. Fills in `problem.pulls`, and the cuts' part of `gradient`."""
     _place_cuts(problem, parameters)
     cuts, link, slopes = problem.cuts, problem.link, len(problem.columns)
@@ -184,6 +109,8 @@ def _loss(problem: _Problem, parameters: Floats, predictor: Floats, gradient: Fl
     for k in range(len(by_cut)):
         by_cut[k] = 0.0
     loss = 0.0
+    for j in range(slopes):
+        loss += problem.ridge[j] * parameters[j] * parameters[j] / 2
     for i, k in enumerate(problem.y):
         upper, at_upper = _distribution(min(cuts[k + 1] - predictor[i], _FARTHEST), link)
         lower, at_lower = _distribution(max(cuts[k] - predictor[i], -_FARTHEST), link)
@@ -204,12 +131,12 @@ def _loss(problem: _Problem, parameters: Floats, predictor: Floats, gradient: Fl
 
 
 @fastmath_kernel
-def _finish_gradient(problem: _Problem, gradient: Floats) -> None:
+def _finish_gradient(problem: Problem, parameters: Floats, gradient: Floats) -> None:
     for j in range(len(problem.columns)):
-        gradient[j] = dot(problem.columns[j], problem.pulls)
+        gradient[j] = dot(problem.columns[j], problem.pulls) + problem.ridge[j] * parameters[j]
 
 
-def _hessian(problem: _Problem, parameters: Floats) -> Floats:
+def differenced_hessian(problem: Problem, parameters: Floats) -> Floats:
     slopes, rows = problem.columns.shape
     hessian, pulls = np.zeros((len(parameters),) * 2), np.zeros((len(parameters), rows))
     spare = np.empty(rows), np.empty(len(parameters))
@@ -220,7 +147,7 @@ def _hessian(problem: _Problem, parameters: Floats) -> Floats:
 
 @kernel
 def _difference(
-    problem: _Problem,
+    problem: Problem,
     parameters: Floats,
     predictor: Floats,
     moved: Floats,
@@ -243,7 +170,7 @@ def _difference(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _minimise(problem: _Problem, point: Floats, maxit: int, reltol: float) -> tuple[float, bool]:
+def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tuple[float, bool]:
     """Nash's variable-metric method, in place. Returns the loss, and whether it converged."""
     size, predictor = len(point), np.empty(len(problem.y))
     gradient, reached_gradient = np.empty(size), np.empty(size)
@@ -251,7 +178,7 @@ def _minimise(problem: _Problem, point: Floats, maxit: int, reltol: float) -> tu
     inverse = np.empty((size, size))
     _predict(problem, point, predictor)
     value = _loss(problem, point, predictor, gradient)
-    _finish_gradient(problem, gradient)
+    _finish_gradient(problem, point, gradient)
     iteration, updates = 1, 0
     while math.isfinite(value) and iteration < maxit:
         for j in range(size):
@@ -277,7 +204,7 @@ def _minimise(problem: _Problem, point: Floats, maxit: int, reltol: float) -> tu
             step *= _BACKTRACK
         progress, value = value - reached > reltol * (value + reltol), reached
         if progress:
-            _finish_gradient(problem, reached_gradient)
+            _finish_gradient(problem, point, reached_gradient)
             for j in range(size):
                 direction[j] *= step
                 change[j], gradient[j] = reached_gradient[j] - gradient[j], reached_gradient[j]
