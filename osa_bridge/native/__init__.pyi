@@ -19,3 +19,4 @@ from .nnet.multinom import Multinom as Multinom
 from .polr.estimator import Polr as Polr
 from .polr.ridge import RidgePolr as RidgePolr
 from .random.generator import Stream as Stream
+from .score.estimator import PointsScore as PointsScore
