@@ -13,7 +13,7 @@ import pandas as pd
 import typer
 from threadpoolctl import threadpool_limits
 
-from benchmarks import study
+from benchmarks import scores, study
 from benchmarks.timing import Row, measure
 from osa_bridge.cli.terminal import print_table, say
 
@@ -21,7 +21,11 @@ METHODS = ("nets", "mice", "forests", "bayes", "linear", "searches", "unsupervis
 RESULTS = Path("results/bench.json")
 
 
-def _rows(parts: list[str], scratch: Path, *, full: bool) -> Iterator[Row]:
+def _rows(
+    parts: list[str], scratch: Path, fasterrisk: Path | None, data: Path | None, *, full: bool
+) -> Iterator[Row]:
+    if fasterrisk:
+        yield from scores.rows(scratch, fasterrisk, data)
     for part in parts:
         if part == "study":
             yield from study.rows(scratch, study.SPLITS if full else 2)
@@ -50,13 +54,19 @@ def _cells(row: Row) -> dict[str, str]:
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"study {' '.join(METHODS)}")] = None,
     full: Annotated[bool, typer.Option(help="Run all ten splits of the plain R study.")] = False,
+    fasterrisk: Annotated[
+        Path | None, typer.Option(help="Time the points score against this Python's FasterRisk.")
+    ] = None,
+    score_data: Annotated[
+        Path | None, typer.Option(help="For that, a folder of CSV files with the outcome first.")
+    ] = None,
 ) -> None:
-    parts = parts or ["study", *METHODS]
+    parts = parts or ([] if fasterrisk else ["study", *METHODS])
     with tempfile.TemporaryDirectory() as folder:
         # An empty cache, so that first calls show what numba's compilation costs.
         os.environ["NUMBA_CACHE_DIR"] = str(Path(folder, "cache"))
         rows = []
-        for row in _rows(parts, Path(folder), full=full):
+        for row in _rows(parts, Path(folder), fasterrisk, score_data, full=full):
             say(f"{row.name} at {row.size}: {row.ratio:.2f} times as fast as {row.peer}")
             rows.append(row)
         if "study" in parts:
@@ -64,7 +74,10 @@ def main(
             for name, seconds in study.commands(Path(folder)).items():
                 say(f"{name}: {seconds:.2f} s")
 
-    print_table("On synthetic cohorts", pd.DataFrame(map(_cells, rows)))
+    title = (
+        "On synthetic cohorts, unless a job names a file" if score_data else "On synthetic cohorts"
+    )
+    print_table(title, pd.DataFrame(map(_cells, rows)))
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text(json.dumps([asdict(row) | {"ratio": row.ratio} for row in rows], indent=2))
     raise typer.Exit(0 if all(row.agree for row in rows) else 1)
