@@ -14,10 +14,13 @@ from osa_bridge.cli.new_files import Force, check_free
 def predict(
     run: options.RunFolder,
     new: Annotated[Path, Argument(help="New subjects, with the study's column names.")],
-    method: Annotated[str, Option(help="One of the run's classifiers, such as rf.", metavar="M")],
     out: Annotated[Path, Option(help="The CSV or .xlsx file to write.", metavar="FILE")],
+    method: Annotated[
+        str | None,
+        Option(help="A classifier such as rf; by default the run's choice.", metavar="M"),
+    ] = None,
     subset: Annotated[
-        str | None, Option(help="By default, the run's largest.", metavar="NAME")
+        str | None, Option(help="By default the run's choice, or its largest.", metavar="NAME")
     ] = None,
     engine: Annotated[str | None, Option(help="By default, the run's.", metavar="r|native")] = None,
     force: Force = False,
@@ -33,12 +36,12 @@ def predict(
     check_free(out, force=force, inputs=(new,))
     prediction = osa_bridge.predict(run, new, method, subset=subset, engine=engine, **given)
     if out.suffix.lower() == ".xlsx":
-        write_workbook({"risks": prediction.risks}, out)
+        write_workbook({"risks": prediction.rounded()}, out)
     else:
-        write_csv(prediction.risks, out)
+        write_csv(prediction.rounded(), out)
     say(prediction.model, style="bold")
     print_log(prediction.log)
-    scored = prediction.risks["probability"].count()
+    scored = prediction.risks["screen_positive"].count()
     say(f"Wrote risks for {scored:,} of {len(prediction.risks):,} subjects to {out}.")
     say(NOT_A_DIAGNOSIS)
 

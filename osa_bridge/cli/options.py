@@ -26,6 +26,9 @@ _PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "protocol": (str, "standard|paper", "paper imputes before it splits."),
         "sensitivity": (float, "SHARE", "What the screening cut should reach; by default 0.9."),
         "prevalence": (float, "SHARE", "The share of cases where the model will be used."),
+        "primary": (str, "METHOD", "The model fixed beforehand. Otherwise the run selects one."),
+        "by": (list[str], "COL,...", "Also give results for the subgroups of these columns."),
+        "split_by": (str, "COL", "Test on each site or period in turn, not on random splits."),
     },
     "Running": {
         "out": (Path, "DIR", "The folder to write, by default under results/."),

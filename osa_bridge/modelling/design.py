@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from osa_bridge.modelling.splits import Mask, draw_folds, draw_sample
 
 
 @dataclass(frozen=True)
 class Design:
-    X: pd.DataFrame
+    X: Any
+    """A frame, or an array where the columns' names do not matter."""
     y: np.ndarray
     groups: np.ndarray
     leak_free: bool
@@ -20,6 +20,9 @@ class Design:
 
     def rows(self, mask: Mask) -> Self:
         return replace(self, X=self.X[mask], y=self.y[mask], groups=self.groups[mask])
+
+    def as_array(self) -> Self:
+        return replace(self, X=np.asarray(self.X))
 
     def sample(self, rows: int, seed: int) -> Self:
         return self.rows(draw_sample(self.y, self.groups, rows, seed))

@@ -16,6 +16,15 @@ def no_search(design: Design) -> Grid:
     return [{}]
 
 
+def until_converged(design: Design) -> Grid:
+    return [{"maxit": 1_000}]
+
+
+def lasso(design: Design) -> Grid:
+    # In a small cohort, one standard error often reaches the model that has no input at all.
+    return [{"s": "lambda.min"}] if design.leak_free else [{}]
+
+
 def tree(design: Design) -> Grid:
     if design.leak_free:
         # Impurity is low where cases are rare, so the useful penalties span orders of magnitude.
@@ -38,7 +47,7 @@ def svm(design: Design) -> Grid:
     gammas = [scale / design.X.shape[1] for scale in (0.1, 1.0)]
     radial = _every(kernel=["rbf"], gamma=gammas, C=(0.1, 1.0, 10.0))
     # Balanced, because otherwise the widest margin ignores a rare class.
-    return [candidate | {"balanced": True} for candidate in linear + radial]
+    return [candidate | {"balanced": True, "platt": False} for candidate in linear + radial]
 
 
 def knn(design: Design) -> Grid:
@@ -48,10 +57,19 @@ def knn(design: Design) -> Grid:
     return _every(n_neighbors=range(2, 10))
 
 
+def _smoothing(design: Design) -> list[float]:
+    """Imaginary sample sizes, from as many as there are rows down to a few."""
+    return [len(design.y) * share for share in (4, 1, 0.25, 0.03)] if design.leak_free else [1.0]
+
+
+def tan(design: Design) -> Grid:
+    return _every(iss=_smoothing(design))
+
+
 def shnb(design: Design) -> Grid:
     if "groups" in design.options:
         return no_search(design)
     # Imported here so that listing the methods does not load their kernels.
     from osa_bridge.native.bayes import threshold_grid
 
-    return _every(threshold=threshold_grid(design.X.to_numpy(), design.y))
+    return _every(threshold=threshold_grid(design.X, design.y), iss=_smoothing(design))

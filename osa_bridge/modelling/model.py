@@ -8,31 +8,46 @@ from pydantic import BaseModel
 
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.errors import NotEstimableError
+from osa_bridge.estimators.base import Floats
+from osa_bridge.modelling.calibration import Calibration, screening_rank
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.encoding import Encoder
 from osa_bridge.modelling.imputation import Imputation
 from osa_bridge.modelling.registry import METHODS, Method, describe
-from osa_bridge.modelling.tuning import estimator_for, held_out_scores, search
+from osa_bridge.modelling.scores import at_least, cuts_reached
+from osa_bridge.modelling.tuning import Choice, Fitted, held_out_scores, search
 from osa_bridge.results.manifest import Settings
+from osa_bridge.results.metrics import auc
+
+_ROUNDING = 1e-12
+"""A risk that is below the cut by no more than this is a tie with it, and is flagged."""
 
 
 class Recipe(BaseModel):
     """What cross-validation settled. With the training rows, it gives the same model again."""
 
     parameters: dict[str, Any]
-    threshold: float | None = None
-    probes: list[float] = []
-    """A final model's risks for the cohort's probe rows."""
+    calibrations: list[Calibration] = []
+    """One for each cut, like `thresholds` and `promised`. The paper's models have none."""
+    thresholds: list[float] = []
+    promised: list[float] = []
+    """The sensitivity that each threshold reaches, with 80% confidence."""
+    held_out_auc: float | None = None
+    probes: list[list[float]] = []
+    """A final model's `fingerprint` of the cohort's probe rows."""
 
 
 class Model:
-    """Imputes, encodes, tunes, fits and sets the screening cut.
+    """Imputes, encodes, tunes, fits, calibrates and sets the screening cut.
 
     A study imputes each split once for all its methods, and passes the result as `filled`.
     """
 
-    def __init__(self, method: Method, settings: Settings, seed: int) -> None:
-        self.method, self.settings, self.seed = method, settings, seed
+    def __init__(
+        self, method: Method, settings: Settings, seed: int, calibrated: bool = True
+    ) -> None:
+        self.method = method.for_grades if settings.grades and method.for_grades else method
+        self.settings, self.seed, self.calibrated = settings, seed, calibrated
         self.notes: list[str] = []
 
     def fit(
@@ -54,29 +69,39 @@ class Model:
             self.notes.append(f"Fitted on a stratified sample of {len(design.y):,} training rows.")
         self.design = design
 
-        parameters = (
-            recipe.parameters if recipe else search(method, settings.tune_in, design, self.seed)
+        choice = (
+            Choice(recipe.parameters)
+            if recipe
+            else search(method, settings.tune_in, design, self.seed)
         )
-        self.estimator = estimator_for(method, settings.engine, design, parameters)
-        self.estimator.fit(design.X, design.y)
+        self.fitted = Fitted(method, settings.engine, design, choice.parameters)
+        self.estimator = self.fitted.estimator
         self.notes += getattr(self.estimator, "notes_", [])
-        if (
-            method.engine(settings.engine) != method.engine(settings.tune_in)
-            and len(parameters) > 1
-        ):
+        if choice.searched and method.engine(settings.engine) != method.engine(settings.tune_in):
             self.notes.append("The native twin searched the parameters; R fitted the chosen model.")
-        self.recipe = recipe or Recipe(parameters=parameters, threshold=self._cut(parameters))
+        self.recipe = recipe or Recipe(parameters=choice.parameters)
+        if self.calibrated and not recipe:
+            self._calibrate(self._held_out(choice))
         return self
 
-    def predict(self, answers: pd.DataFrame) -> np.ndarray:
-        """Each subject's risk, at the training rows' share of cases."""
+    def predict(self, answers: pd.DataFrame) -> Floats:
+        """Each subject's risk of reaching each cut, at the training rows' share of cases."""
         return self.predict_filled(self.imputation.transform(answers))
 
-    def predict_filled(self, filled: pd.DataFrame) -> np.ndarray:
-        risks = np.asarray(self.estimator.predict_proba(self._encoded(filled)))[:, 1]
+    def predict_filled(self, filled: pd.DataFrame) -> Floats:
+        X = self._encoded(filled)
+        if self.calibrated:
+            risks = self._risks(self.fitted.scores(X))
+        else:
+            risks = at_least(np.asarray(self.estimator.predict_proba(X)))
         if not np.isfinite(risks).all():
             raise ArithmeticError(f"{describe(self.estimator)} gave a risk that is not a number.")
         return risks
+
+    def fingerprint(self, filled: pd.DataFrame) -> Floats:
+        """The rows' risks, and their scores: a weak model's risks hardly move, but its flags do."""
+        scores = self.fitted.scores(self._encoded(filled))
+        return np.hstack([self._risks(scores), np.arcsinh(scores) / 4])
 
     def _encoded(self, filled: pd.DataFrame) -> pd.DataFrame:
         X = self.encoder.transform(filled)
@@ -84,20 +109,48 @@ class Model:
         padded = self.method.needs_two_columns and X.shape[1] == 1
         return X.assign(**{"(padding)": 0.0}) if padded else X
 
-    def _cut(self, parameters: dict[str, Any]) -> float | None:
-        """The highest cut that flags enough of the training cases, each scored while held out."""
-        design, engine = self.design, self.settings.tune_in
-        if not design.leak_free:
-            return None
-        try:
-            (risks,) = held_out_scores(
-                self.method, engine, design, [parameters], design.folds(self.seed), shortcut=False
-            )
-        except NotEstimableError as error:
-            self.notes.append(f"No screening threshold, as a fold could not be fitted: {error}")
-            return None
-        cases = np.sort(risks[design.y == 1])[::-1]
-        return float(cases[int(np.ceil(round(self.settings.sensitivity * len(cases), 9))) - 1])
+    def _tamed(self, scores: Floats) -> Floats:
+        """Scores with their tails drawn in. A linear model's stay, and so does its equation."""
+        return scores if self.method.linear else np.arcsinh(scores)
+
+    def _risks(self, scores: Floats) -> Floats:
+        by_cut = zip(self.recipe.calibrations, self._tamed(scores).T, strict=True)
+        risks = np.column_stack([calibration.risks(score) for calibration, score in by_cut])
+        # Each cut is calibrated alone, and a higher one must never be the likelier.
+        return np.sort(risks, axis=1)[:, ::-1]
+
+    def _held_out(self, choice: Choice) -> Floats:
+        if choice.held_out is not None:
+            return choice.held_out
+        method, parameters = self.method, choice.parameters
+        if method.as_settled:
+            method, parameters = method.as_settled(self.estimator)
+        return held_out_scores(method, self.settings.tune_in, self.design, parameters, self.seed)
+
+    def _calibrate(self, held_out: Floats) -> None:
+        scored = ~np.isnan(held_out).any(axis=1)
+        design, scores, recipe = self.design.rows(scored), held_out[scored], self.recipe
+        if not scored.all():
+            self.notes.append(f"Calibrated on the {scored.sum():,} rows whose folds were fitted.")
+        if len(set(design.y)) < len(set(self.design.y)):
+            raise NotEstimableError("Its risks cannot be calibrated: a class was never held out.")
+        reached = cuts_reached(design.y)
+        # A child's repeated visits are one child's worth of evidence.
+        _, group, sizes = np.unique(design.groups, return_inverse=True, return_counts=True)
+        recipe.calibrations = [
+            Calibration.fit(score, truth, 1 / sizes[group])
+            for score, truth in zip(self._tamed(scores).T, reached.T, strict=True)
+        ]
+        recipe.held_out_auc = float(np.mean(list(map(auc, reached.T, scores.T))))
+        risks = self._risks(scores)
+        for cut, truth in enumerate(reached.T):
+            cases = np.flatnonzero(truth)[np.unique(group[truth], return_index=True)[1]]
+            missed, promised = screening_rank(len(cases), self.settings.sensitivity)
+            # A tree's few risks differ from its folds' trees', so it must also flag its own cases.
+            own = self._risks(self.fitted.scores(design.X.iloc[cases]))
+            lowest = min(np.sort(each[:, cut])[missed] for each in (risks[cases], own))
+            recipe.thresholds.append(float(lowest) - _ROUNDING)
+            recipe.promised.append(promised)
 
 
 def recorded_parameters(method: Method, estimator: Any) -> dict[str, Any]:

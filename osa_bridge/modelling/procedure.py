@@ -1,15 +1,17 @@
 """The sentences that say how a run imputed, scaled and tuned."""
 
-from osa_bridge.modelling import grids
+from osa_bridge.modelling.calibration import CONFIDENCE
 from osa_bridge.modelling.registry import method_for
 from osa_bridge.modelling.tuning import SEARCH_ROWS
 from osa_bridge.results.manifest import Settings
+from osa_bridge.wording import listed
 
 
 def procedure(settings: Settings) -> tuple[str, ...]:
     methods = [m for m in map(method_for, settings.methods) if m.kind == "classifier"]
     encodings = {method.encoding for method in methods}
-    searched = any(method.grid is not grids.no_search for method in methods)
+    searched = any(method.tuned and not method.settled for method in methods)
+    for_auc = [method.label for method in methods if method.tuned_for_auc]
     sentences = {
         "Any blanks were imputed once, on all subjects and without the outcome, so test subjects "
         "informed the imputation. MissForest served the numeric methods. Nominal items entered as "
@@ -28,9 +30,16 @@ def procedure(settings: Settings) -> tuple[str, ...]:
             "Searched parameters were chosen for the Brier score by cross-validation of up to 5 "
             f"folds on training rows, or on a stratified sample of about {SEARCH_ROWS:,} of them "
             "where there were more.": searched,
-            **{f"The {m.label} was tuned for AUC.": not m.scores_are_risks for m in methods},
+            f"The AUC took its place for {listed(for_auc)}.": bool(for_auc),
+            "Each model's risks were calibrated by logistic regression on its cross-validated "
+            "training scores, with the slope shrunk by 1 - 1/chi-square.": True,
+            "The screening cut was the highest of the cases' cross-validated risks that reaches "
+            f"the sensitivity with {CONFIDENCE:.0%} confidence.": True,
+            "Each split selected the method and inputs with the best cross-validated AUC on its "
+            "training rows, and that choice was scored on its test rows.": not settings.primary,
         }
     matching = "Predictive mean matching imputed for the Bayesian methods."
     sentences[matching] = not encodings.isdisjoint({"mixed", "levels"})
-    sentences |= {method.sentence: bool(method.sentence) for method in methods}
+    own = [method.sentence if settings.leak_free else method.paper_sentence for method in methods]
+    sentences |= {sentence: bool(sentence) for sentence in own}
     return tuple(sentence for sentence, applies in sentences.items() if applies)

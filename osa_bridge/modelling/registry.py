@@ -48,8 +48,12 @@ class Method:
     grid: Callable[[Design], grids.Grid] = grids.no_search
     shortcut: str | None = None
     """A function that scores a whole grid on one fold, faster than fitting each candidate."""
-    scores_are_risks: bool = True
-    """False if the shortcut's scores only rank and classify, and so have no Brier score."""
+    tuned_for_auc: bool = False
+    """Whether its own probabilities are too far from risks for the Brier score to judge them."""
+    linear: bool = False
+    """Whether its log odds are an equation in its columns, given by `intercept_` and `coef_`."""
+    as_settled: Callable[[Any], tuple["Method", dict[str, Any]]] | None = None
+    """For a fit that cross-validated itself: what refits its choice without doing so again."""
     tuned: tuple[tuple[str, str], ...] = ()
     """The parameters that a fit settles, each with its label in the report."""
     settled: tuple[tuple[str, str], ...] = ()
@@ -58,6 +62,8 @@ class Method:
     """A function that makes the method's own tables, such as a forest's importances."""
     sentence: str = ""
     """What a manuscript's methods paragraph must say of it."""
+    paper_sentence: str = ""
+    """The same, under the paper protocol."""
     needs_two_columns: bool = False
     max_rows: int | None = None
     """A method that is quadratic in rows learns from a stratified sample of about this many."""
@@ -65,6 +71,12 @@ class Method:
     """The distance under which a clustering is reported."""
     parity: ParityRule | None = None
     users_own: bool = False
+    targets: tuple[str, ...] = ("two classes", "grades")
+    for_grades: "Method | None" = None
+    """What takes its place when the outcome has grades."""
+    in_paper: bool = True
+    baseline: bool = False
+    """Whether it is the plain model that the others must beat."""
 
     @property
     def imputer(self) -> str:
@@ -112,15 +124,46 @@ def _exploration(job: str) -> dict[str, Any]:
     return {"kind": "exploration", "job": f"osa_bridge.modelling.unsupervised.exploration:{job}"}
 
 
+def _path_to_penalty(lasso: Any) -> tuple[Method, dict[str, Any]]:
+    # Small steps, as glmnet can diverge when it starts cold at a small penalty.
+    return METHODS["lr"], {"lambda_": lasso.lambdas_[lasso.lambdas_ >= lasso.s_], "random_state": 0}
+
+
 _TIGHT = {"thresh": 1e-14}
 
 METHODS = {
-    "lda": _twins("LDA", "Linear discriminant analysis", "LDA"),
+    "lda": _twins("LDA", "Linear discriminant analysis", "LDA", linear=True),
     "qda": _twins("QDA", "Quadratic discriminant analysis", "QDA"),
+    "glm": _twins(
+        "GLM",
+        "Plain logistic regression",
+        "Glm",
+        linear=True,
+        for_grades=_twins(
+            "GLM",
+            "Multinomial logistic regression",
+            "Multinom",
+            encoding="scaled",
+            grid=grids.until_converged,
+            linear=True,
+        ),
+        in_paper=False,
+        baseline=True,
+    ),
+    "polr": _twins(
+        "POLR",
+        "Proportional odds regression",
+        "Polr",
+        encoding="scaled",
+        linear=True,
+        targets=("grades",),
+        parity=ParityRule(ITERATIVE, {"reltol": 1e-14}),
+    ),
     "lr": _twins(
         "LR",
         "Logistic regression",
         "Glmnet",
+        linear=True,
         needs_two_columns=True,
         parity=ParityRule(CONVERGED, _TIGHT),
     ),
@@ -128,9 +171,13 @@ METHODS = {
         "Lasso",
         "Lasso logistic regression",
         "GlmnetCV",
+        grid=grids.lasso,
+        linear=True,
+        as_settled=_path_to_penalty,
         tuned=(("lambda", "lambda"),),
-        settled=(("lambda", "lambda_1se_"),),
-        sentence="The lasso's penalty was the largest within one standard error of the least "
+        settled=(("lambda", "s_"),),
+        sentence="The lasso's penalty had the least deviance, cross-validated on training rows.",
+        paper_sentence="The lasso's penalty was the largest within one standard error of the least "
         "deviance, cross-validated on training rows.",
         needs_two_columns=True,
         parity=ParityRule(CONVERGED, _TIGHT, seeded=True),
@@ -169,7 +216,7 @@ METHODS = {
         encoding="scaled",
         grid=grids.svm,
         shortcut="osa_bridge.native.svm:grid_scores",
-        scores_are_risks=False,
+        tuned_for_auc=True,
         tuned=(("kernel", "kernel"), ("C", "C"), ("gamma", "gamma")),
         max_rows=3_000,
     ),
@@ -189,6 +236,9 @@ METHODS = {
         "Tree-augmented naive Bayes",
         "TAN",
         encoding="levels",
+        grid=grids.tan,
+        tuned_for_auc=True,
+        tuned=(("iss", "iss"),),
         job="osa_bridge.modelling.details:tree_edges",
     ),
     "shnb": _twins(
@@ -197,7 +247,8 @@ METHODS = {
         "SHNB",
         encoding="levels",
         grid=grids.shnb,
-        tuned=(("threshold", "threshold"),),
+        tuned_for_auc=True,
+        tuned=(("threshold", "threshold"), ("iss", "iss")),
         job="osa_bridge.modelling.details:tree_edges",
     ),
     "dbscan": _clustering(
@@ -262,6 +313,12 @@ def method_for(method_id: str) -> Method:
     if is_users_own(method_id):
         return Method(method_id, f"Estimator {method_id}", method_id, users_own=True)
     return METHODS[method_id]
+
+
+def suited(graded: bool) -> list[str]:
+    """The ids of the methods that take this kind of outcome."""
+    target = "grades" if graded else "two classes"
+    return [name for name, method in METHODS.items() if target in method.targets]
 
 
 def describe(estimator: Any) -> str:

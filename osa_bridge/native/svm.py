@@ -36,6 +36,7 @@ class SVM(Classifier):
 
     `balanced` weighs all classes alike in the margin. The probabilities keep the base rate.
     `foldid` gives each row's fold for holding out, in place of five stratified ones.
+    Without `platt`, the margin is only mapped to (0, 1), for a caller who calibrates it.
     """
 
     _multi_class = True
@@ -47,12 +48,14 @@ class SVM(Classifier):
         gamma: float | None = None,
         balanced: bool = False,
         foldid: Integers | None = None,
+        platt: bool = True,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.gamma = gamma
         self.balanced = balanced
         self.foldid = foldid
+        self.platt = platt
 
     @property
     def implementation(self) -> str:
@@ -64,12 +67,16 @@ class SVM(Classifier):
             raise NotEstimableError("A class has one training row, too few to calibrate on.")
         cv = folds if self.foldid is None else PredefinedSplit(self.foldid)
         self.rows_ = X
-        self.model_ = CalibratedClassifierCV(_machine(self.C, self.balanced), cv=cv, ensemble=False)
+        self.model_ = _machine(self.C, self.balanced)
+        if self.platt:
+            self.model_ = CalibratedClassifierCV(self.model_, cv=cv, ensemble=False)
         self.model_.fit(_kernel(X, X, self.kernel, self.gamma), y)
 
     def _probability(self, X: Floats) -> Floats:
         kernel = _kernel(X, self.rows_, self.kernel, self.gamma)
-        return second_of_two(self.model_.predict_proba(kernel))
+        if self.platt:
+            return second_of_two(self.model_.predict_proba(kernel))
+        return probabilities(_margins(self.model_, kernel))
 
 
 def grid_scores(X: Floats, y: Integers, new: Floats, grid: Sequence[Mapping[str, Any]]) -> Floats:

@@ -25,9 +25,17 @@ class Settings(BaseModel):
     test_share: float = 0.3
     seed: int = 1
     sensitivity: float = 0.9
-    """Under the standard protocol, each fit's `threshold` reaches this on its training rows."""
+    """What each fit's `threshold` should reach among new subjects."""
     prevalence: float | None = None
     """The share of cases where the model will be used, if the user gave one."""
+    primary: str | None = None
+    """The method that was fixed beforehand. Otherwise each split selects one."""
+    by: tuple[str, ...] = ()
+    """The columns whose values are subgroups."""
+    split_by: str | None = None
+    """The column whose values are the test sets, in place of random splits."""
+    grades: tuple[str, ...] = ()
+    """The outcome's grades from low to high, or none for two classes."""
 
     @property
     def leak_free(self) -> bool:

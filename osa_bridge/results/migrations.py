@@ -18,10 +18,17 @@ def migrate_table(name: str, table: pd.DataFrame, folder: Path) -> pd.DataFrame:
     if name == "fits":
         # Format 1 said this in its notes alone.
         undefined = table["notes"].str.contains("estimate is not defined")
-        return table.assign(defined=table["status"].eq("ok") & ~undefined, recipe=None)
+        unknown = dict.fromkeys(["recipe", "held_out_auc", "promised"])
+        return table.assign(
+            defined=table["status"].eq("ok") & ~undefined, selected=False, **unknown
+        )
+    if name == "predictions":
+        key = ["subset", "method", "split"]
+        fits = pd.read_parquet(folder / "fits.parquet").dropna(subset=["threshold", "split"])
+        return table.merge(fits[[*key, "threshold"]], "left", key)
     if name == "splits":
         groups = pd.read_parquet(folder / "cohort.parquet", columns=[" family"]).iloc[:, 0]
-        return table.assign(group=table["subject"].map(groups))
+        return table.assign(group=table["subject"].map(groups), held_out=None)
     if name == "embeddings" and "density" not in table:
         return table.assign(density=None)
     return table

@@ -1,10 +1,11 @@
 """Carrying results from a study's share of cases to the prevalence where a model is used.
 
-Both functions assume that cases, and controls, answer there as they did in the study.
+These functions assume that cases, and controls, answer there as they did in the study.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import logit
 
 
 def adjust_risk(
@@ -17,6 +18,11 @@ def adjust_risk(
     case = risk * prevalence / sample_share
     control = (1 - risk) * (1 - prevalence) / (1 - sample_share)
     return case / (case + control)
+
+
+def log_odds_shift(sample_share: float, prevalence: float | None) -> float:
+    """What `adjust_risk` adds to every log odds."""
+    return 0.0 if prevalence is None else float(logit(prevalence) - logit(sample_share))
 
 
 def predictive_values(

@@ -23,16 +23,20 @@ def _columns(declared: str) -> dict[str, str]:
 KEY = "subset method variant engine split:Int64"
 _FIT = (
     f"{KEY} status implementation parameters notes seconds:float64 threshold:float64 "
-    "defined:bool recipe"
+    "defined:bool recipe held_out_auc:float64 promised:float64 selected:bool"
 )
 _DECLARED = {
     "fits": _FIT,
     "models": _FIT,
-    "predictions": f"{KEY} subject truth:int64 predicted:int64 probability:float64",
+    "predictions": f"{KEY} subject truth:int64 predicted:int64 probability:float64 "
+    "threshold:float64",
     "metrics": f"{KEY} metric value:float64",
     "importances": f"{KEY} variable measure value:float64",
+    "coefficients": f"{KEY} term estimate:float64 odds_ratio:float64 fitted_odds_ratio:float64 "
+    "low:float64 high:float64",
+    "reliance": f"{KEY} variable value:float64",
     "edges": f"{KEY} source target weight:float64",
-    "splits": "split:Int64 subject test:bool group:int64",
+    "splits": "split:Int64 subject test:bool group:int64 held_out",
     "cleaning": "target name action reason",
     "clusterings": f"{KEY} headline:bool informative:bool best_case:bool subjects:int64 "
     "clusters:int64 smaller_share:float64 silhouette:float64",
@@ -87,6 +91,8 @@ class FitKey:
         threshold: float | None = None,
         defined: bool = True,
         recipe: str | None = None,
+        held_out_auc: float | None = None,
+        promised: float | None = None,
     ) -> pd.DataFrame:
         return self.rows(
             status=[status],
@@ -97,6 +103,9 @@ class FitKey:
             threshold=threshold,
             defined=defined and status == "ok",
             recipe=recipe,
+            held_out_auc=held_out_auc,
+            promised=promised,
+            selected=False,
         )
 
     def metric_rows(self, metrics: Mapping[str, float]) -> pd.DataFrame:

@@ -10,17 +10,23 @@ from osa_bridge.cohort import load_cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
 from osa_bridge.modelling.factories import call_with
+from osa_bridge.modelling.splits import held_out_values
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.folder import RESULTS
 from osa_bridge.results.manifest import Command
 from osa_bridge.results.store import Run
-from osa_bridge.study.options import Names, choose_settings, new_manifest
+from osa_bridge.study.options import Names, choose_settings, new_manifest, split_names
 from osa_bridge.study.pipeline import Monitor, run_study
 
 
 def _study(command: Command, given: dict[str, Any]) -> Run:
     """Each step takes its own options from those given."""
-    cleaned = call_with(load_cohort, given)
+    site = [given["split_by"]] if given.get("split_by") else []
+    # A model cannot have learned anything of a site that it has never seen.
+    kept = {"keep": [*split_names(given.get("by")), *site], "drop": [*given["drop"], *site]}
+    cleaned = call_with(load_cohort, given | kept)
+    if site:
+        given = given | {"splits": len(held_out_values(cleaned.cohort, *site))}
     settings = call_with(choose_settings, given | {"codebook": cleaned.labelled.codebook})
     manifest, folder = new_manifest(command, cleaned, settings), Path(given["out"])
     return run_study(cleaned, manifest, folder, given["jobs"], given["scheduler"], given["monitor"])
@@ -40,6 +46,9 @@ def run(
     protocol: str = "standard",
     sensitivity: float = 0.9,
     prevalence: float | None = None,
+    primary: str | None = None,
+    by: Names = None,
+    split_by: str | None = None,
     out: PathLike | None = None,
     engine: str = "auto",
     tune_in: str = "native",
@@ -70,6 +79,12 @@ def run(
         The paper's imputes before it splits.
     sensitivity, prevalence : float
         What the screening cut should reach, and the share of cases where it will be used.
+    primary : str, optional
+        The method fixed beforehand, on the largest subset. Otherwise the run selects one.
+    by : list of str, optional
+        Columns whose values, or bands, are subgroups to give results for.
+    split_by : str, optional
+        A column of sites or periods. Each in turn is the test set, in place of random splits.
     out : path, optional
         The run folder; by default the file's name under `results`.
     engine, tune_in : {"auto", "r", "native"}

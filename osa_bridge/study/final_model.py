@@ -1,8 +1,10 @@
 """A run's final model, fitted again from its recipe and held to the risks that the run stored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.model import Cohort
@@ -10,11 +12,12 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.execution.versions import versions
 from osa_bridge.modelling.model import Model, Recipe
 from osa_bridge.modelling.probes import probe_rows
-from osa_bridge.modelling.registry import describe, method_for
+from osa_bridge.modelling.registry import describe, is_users_own, method_for
 from osa_bridge.modelling.splits import model_seed
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import choose_engine
+from osa_bridge.study.selection import largest_subset
 from osa_bridge.wording import one_of
 
 SAME_RISK = 1e-3
@@ -39,9 +42,8 @@ class FinalModel:
         except NotEstimableError as error:
             raise self._refusal(str(error)) from error
         if self.recipe:
-            moved = np.abs(
-                model.predict(probe_rows(self.cohort.answers)) - self.recipe.probes
-            ).max()
+            probes = model.imputation.transform(probe_rows(self.cohort.answers))
+            moved = np.abs(model.fingerprint(probes) - self.recipe.probes).max()
             if not moved <= SAME_RISK:
                 raise InputError(
                     f"The run's {model.method.label} model cannot be reproduced here: a stored "
@@ -60,25 +62,67 @@ class FinalModel:
         changes = [f"{k} was {then[k]} and is {v}." for k, v in now.items() if then.get(k, v) != v]
         return " ".join(changes) or "Its code, or the cohort in the folder, may have been edited."
 
+    @cached_property
+    def _tested(self) -> pd.Series | None:
+        """The estimate of how well it ranks. That of the run's choice allows for the choosing."""
+        models = self.run.table("models").query("selected")
+        chosen = [[self.subset, self.method]] == models[["subset", "method"]].to_numpy().tolist()
+        rows = self.run.estimates
+        rows = rows[rows["metric"].isin(["auc", "ordinal_c"]) & rows["group"].isna()]
+        own = rows["method"].eq(self.method) & rows["subset"].eq(self.subset)
+        rows = rows[rows["method"].eq("selected") if chosen else own].dropna(subset="value")
+        return rows.iloc[0] if len(rows) else None
+
+    @property
+    def warning(self) -> str:
+        if self._tested is not None and self._tested["low"] > 0.5:
+            return ""
+        return " The study did not show this model to be better than chance."
+
     def description(self, model: Model) -> str:
-        auc = self.run.metrics.query("metric == 'auc'").groupby(["subset", "method"])["value"]
-        mean = auc.mean().get((self.subset, self.method), np.nan)
-        fitted_now = " The run stored no model, so this one was fitted now." * (not self.recipe)
-        return (
-            f"{model.method.name} ({describe(model.estimator)}) on subset {self.subset}. Its mean "
-            f"AUC on the study's test sets was {mean:.2f}.{fitted_now}"
-        )
+        text = f"{model.method.name} ({describe(model.estimator)}) on subset {self.subset}."
+        if (tested := self._tested) is not None:
+            measure = "ordinal c" if self.settings.grades else "AUC"
+            text += (
+                f" Its {measure} on the study's test sets was {tested['value']:.2f} "
+                f"({tested['low']:.2f} to {tested['high']:.2f})."
+            )
+        if not self.recipe:
+            text += " The run stored no model, so this one was fitted and calibrated now."
+        return text + self.warning
 
 
-def final_model(run: Run, method: str, subset: str | None, engine: str | None) -> FinalModel:
+def _choice(run: Run, classifiers: list[str], subsets: list[str]) -> tuple[str, str]:
+    """The method and subset that the run would choose among these."""
+    models = run.table("models").query("method in @classifiers and subset in @subsets")
+    ranked = models.sort_values(["selected", "defined", "held_out_auc"], ascending=False)
+    for row in ranked.itertuples():
+        return row.method, row.subset
+    # A run that stored no models has only its test sets to go by.
+    aucs = run.metrics.query("metric == 'auc' and method in @classifiers and subset in @subsets")
+    means = aucs.groupby(["method", "subset"])["value"].mean().dropna()
+    return means.idxmax() if len(means) else (classifiers[0], subsets[0])
+
+
+def final_model(
+    run: Run, method: str | None = None, subset: str | None = None, engine: str | None = None
+) -> FinalModel:
+    """By default the run's own choice. A method that is not that one takes the largest subset."""
     stored = run.manifest.settings
     evaluated = [name for name in stored.methods if method_for(name).kind == "classifier"]
-    if run.manifest.command == "compare" or not evaluated:
+    if run.manifest.command not in ("run", "replicate") or not evaluated:
         raise InputError(f"{run.folder} holds no classifier's study. Make one with `run`.")
-    method = one_of("classifier in this run named", method, evaluated)
-    whole = load_cleaned(run.folder).cohort
-    largest = max(stored.subsets, key=lambda name: len(whole.codebook.subsets[name]))
-    subset = one_of("subset in this run named", subset or largest, stored.subsets)
+    whole, named = load_cleaned(run.folder).cohort, bool(method)
+    subsets = [one_of("subset in this run named", subset, stored.subsets)] if subset else None
+    best, its_subset = _choice(run, evaluated, subsets or list(stored.subsets))
+    if not method and is_users_own(best):
+        raise InputError(
+            f"The run chose your estimator {best}. Using it runs that code, so name it yourself: "
+            f"--method {best}"
+        )
+    method = one_of("classifier in this run named", method or best, evaluated)
+    follows_the_run = not named or (method == best and not run.table("models").empty)
+    subset = subset or (its_subset if follows_the_run else largest_subset(whole.codebook, stored))
     chosen = choose_engine(engine or stored.engine)
     tune_in = stored.tune_in if chosen == "r" else chosen
     settings = stored.model_copy(update={"engine": chosen, "tune_in": tune_in})

@@ -9,7 +9,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.execution.versions import versions
 from osa_bridge.modelling.factories import check_classifier, source_digest
 from osa_bridge.modelling.procedure import procedure
-from osa_bridge.modelling.registry import METHODS, is_users_own, method_for
+from osa_bridge.modelling.registry import METHODS, is_users_own, method_for, suited
 from osa_bridge.results.manifest import Command, Manifest, MethodInfo, Settings
 from osa_bridge.results.schema import Engine
 from osa_bridge.wording import one_of
@@ -47,6 +47,34 @@ def check_share(option: str, value: float | None) -> None:
         )
 
 
+def check_prevalence(prevalence: float | None, grades: Sequence[str]) -> None:
+    check_share("--prevalence", prevalence)
+    if prevalence and grades:
+        raise InputError(
+            "--prevalence is one share, and cannot say how common each grade is. Leave it out, "
+            "or study one cut with --positive."
+        )
+
+
+def _choose_methods(
+    named: list[str], primary: str | None, protocol: str, *, graded: bool
+) -> tuple[str, ...]:
+    usable = suited(graded)
+    if not named:
+        named = [name for name in usable if protocol == "standard" or METHODS[name].in_paper]
+    named = list(dict.fromkeys([*named, primary] if primary else named))
+    for name in named:
+        if is_users_own(name):
+            check_classifier(name)
+        elif name in METHODS and name not in usable:
+            needs = "two classes, not --grades" if graded else "an outcome with --grades"
+            raise InputError(f"The method {name} needs {needs}.")
+    chosen = some_of("method", named, [*usable, *filter(is_users_own, named)])
+    if primary:
+        one_of("classifier", primary, [m for m in chosen if method_for(m).kind == "classifier"])
+    return chosen
+
+
 def choose_settings(
     codebook: Codebook,
     *,
@@ -59,20 +87,25 @@ def choose_settings(
     seed: int = 1,
     sensitivity: float = 0.9,
     prevalence: float | None = None,
+    primary: str | None = None,
+    split_by: str | None = None,
+    by: Names = None,
 ) -> Settings:
+    protocol = one_of("protocol", protocol, ("paper", "standard"))
+    grades = ()
+    if protocol == "paper" and primary:
+        raise InputError("The paper's protocol selects no model. Leave out --primary.")
     if not 1 <= splits <= MOST_SPLITS:
         raise InputError(f"--splits must be between 1 and {MOST_SPLITS:,}, not {splits}.")
     if seed < 0:
         raise InputError(f"--seed must be 0 or more, not {seed}.")
     check_share("--sensitivity", sensitivity)
-    check_share("--prevalence", prevalence)
-    own = list(filter(is_users_own, split_names(methods)))
-    for name in own:
-        check_classifier(name)
+    check_prevalence(prevalence, grades)
+    chosen = _choose_methods(split_names(methods), primary, protocol, graded=bool(grades))
     settings = Settings.model_validate(
         {
-            "protocol": one_of("protocol", protocol, ("paper", "standard")),
-            "methods": some_of("method", methods, [*METHODS, *own]),
+            "protocol": protocol,
+            "methods": chosen,
             "subsets": some_of("subset", subsets, codebook.subsets),
             "tune_in": one_of("engine to tune in", tune_in, ("native", "r")),
             "engine": choose_engine(engine),
@@ -80,6 +113,10 @@ def choose_settings(
             "seed": seed,
             "sensitivity": sensitivity,
             "prevalence": prevalence,
+            "primary": primary,
+            "by": split_names(by),
+            "split_by": split_by,
+            "grades": grades,
         }
     )
     if settings.tune_in == "r" and settings.engine != "r":

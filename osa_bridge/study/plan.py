@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.execution.tasks import Task
@@ -15,6 +17,7 @@ from osa_bridge.results.schema import FitKey, Tables
 from osa_bridge.study import jobs
 
 GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
+MOST_SHUFFLED_SPLITS = 10
 
 
 class _Planner:
@@ -36,7 +39,11 @@ class _Planner:
     def _on_split(self, key: FitKey, job: Callable[..., Tables], needs: FitKey | None) -> Task:
         arguments = (self.cohorts[key.subset], self.test_sets[key.split or 0], self.settings)
         imputed = needs and self.columns[needs.subset]
-        inputs = _digest(self.columns[key.subset], imputed, self.versions.get(key.method))
+        # A final model's equation holds at the prevalence.
+        prevalence = self.settings.prevalence if key.split == jobs.FINAL else None
+        inputs = _digest(
+            self.columns[key.subset], imputed, self.versions.get(key.method), prevalence
+        )
         return Task(key, job, arguments, needs, inputs)
 
     def imputation(self, imputer: str, subset: str, split: int | None) -> FitKey:
@@ -68,6 +75,20 @@ class _Planner:
 
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> list[Task]:
+    """What the run's chosen model relies on, in the first splits that fitted it."""
+    own = fits[fits["subset"].eq(chosen["subset"]) & fits["method"].eq(chosen["method"])]
+    recipes = own.dropna(subset="recipe").set_index("split")["recipe"].drop(jobs.FINAL)
+    by_key, planned = {task.key: task for task in tasks}, []
+    for split, recipe in recipes.head(MOST_SHUFFLED_SPLITS).items():
+        fit = by_key[FitKey(chosen["subset"], chosen["method"], chosen["engine"], split=split)]
+        cohort, test, _ = fit.arguments
+        if cohort.outcome[test].nunique() > 1:
+            key, arguments = replace(fit.key, variant="reliance"), (*fit.arguments, recipe)
+            planned.append(replace(fit, key=key, job=jobs.shuffling, arguments=arguments))
+    return [*(by_key[task.needs] for task in planned if task.needs), *planned]
 
 
 def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> list[Task]:

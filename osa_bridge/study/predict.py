@@ -1,28 +1,41 @@
 """Risks for new subjects, from a model refitted on a run's whole cohort."""
 
-import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort import read_new_subjects
+from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
-from osa_bridge.results.metrics import classify
+from osa_bridge.modelling.calibration import CONFIDENCE
+from osa_bridge.modelling.model import Recipe
+from osa_bridge.results.manifest import Settings
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run, load
 from osa_bridge.study.final_model import final_model
-from osa_bridge.study.options import check_share
+from osa_bridge.study.options import check_prevalence
 
 NOT_A_DIAGNOSIS = "Research output, not a diagnosis."
+DECIMALS = 4
 
 
 @dataclass(frozen=True)
 class Prediction:
     risks: pd.DataFrame
-    """`subject`, `probability`, `predicted`, `screen_positive`, `blanks` and `note`."""
+    """`subject`, `probability`, `screen_positive`, `blanks` and `note`."""
     log: pd.DataFrame
     """What was done to the new file, such as answers unseen in the study being left blank."""
     model: str
+    """The model, how well it did, and its screening cut, in words."""
+    cuts: tuple[float, ...]
+    """The risk from which a subject is flagged. With grades, that of each cut."""
+
+    def rounded(self) -> pd.DataFrame:
+        """`risks` as a file holds them. No risk is rounded to a certainty."""
+        least, numbers = 10**-DECIMALS, self.risks.select_dtypes(float)
+        return self.risks.assign(**numbers.clip(least, 1 - least).round(DECIMALS))
 
 
 def _note(run: Run, prevalence: float | None) -> str:
@@ -31,23 +44,59 @@ def _note(run: Run, prevalence: float | None) -> str:
     return f"{NOT_A_DIAGNOSIS} The risk holds for {share}.{synthetic}"
 
 
+def _columns(risks: np.ndarray, flags: np.ndarray, grades: Sequence[str]) -> dict[str, np.ndarray]:
+    if not grades:
+        return {"probability": risks[:, 0], "screen_positive": flags[:, 0]}
+    each = -np.diff(risks, prepend=1, append=0)
+    return {
+        **{f"probability_{grade}": each[:, place] for place, grade in enumerate(grades)},
+        "screen_positive": flags.any(axis=1),
+        **{f"screen_at_least_{grade}": flags[:, cut] for cut, grade in enumerate(grades[1:])},
+    }
+
+
+def _cut_sentences(recipe: Recipe, cuts: np.ndarray, settings: Settings) -> Iterator[str]:
+    names = [f' for "at least {grade}"' for grade in settings.grades[1:]] or [""]
+    for name, cut, promised in zip(names, cuts, recipe.promised, strict=True):
+        few = f" There were too few cases to promise {settings.sensitivity:.0%}."
+        yield (
+            f"The screening cut{name} is a risk of {cut:.{DECIMALS}f}. With {CONFIDENCE:.0%} "
+            f"confidence it flags {int(100 * promised + 1e-9)}% of cases or more."
+            + few
+            * (promised < settings.sensitivity)
+        )
+
+
 def predict(
-    run: Run | str | os.PathLike[str],
-    new: pd.DataFrame | str | os.PathLike[str],
-    method: str,
+    run: Run | PathLike,
+    new: Data,
+    method: str | None = None,
     *,
     subset: str | None = None,
     prevalence: float | None = None,
     engine: str | None = None,
     sheet: str | None = None,
 ) -> Prediction:
-    """Score new subjects with one of a run's classifiers.
+    """Give new subjects a calibrated risk and a screening flag.
 
-    `subset` defaults to the run's largest; `prevalence` and `engine` default to the run's.
+    Parameters
+    ----------
+    run : Run or path
+        A finished study.
+    new : path or DataFrame
+        New subjects, with the study's column names. They are read by the study's rules.
+    method, subset : str, optional
+        By default the run's own choice. Another method takes the run's largest subset.
+    prevalence : float, optional
+        The share of cases among such subjects; by default the run's. It moves no flag.
+    engine : {"r", "native"}, optional
+        By default the run's. Either must give the risks that the run stored.
+    sheet : str, optional
+        The sheet or R frame to read.
     """
     run = run if isinstance(run, Run) else load(run)
     stored = run.manifest.settings
-    check_share("--prevalence", prevalence)
+    check_prevalence(prevalence, stored.grades)
     prevalence = prevalence or stored.prevalence
     final = final_model(run, method, subset, engine)
     cohort, subset = final.cohort, final.subset
@@ -59,19 +108,17 @@ def predict(
             f'No subject can be scored on subset "{subset}"; for the first, {withheld.iloc[0]}. '
             f"Correct the file, or choose with --subset among: {', '.join(stored.subsets)}."
         )
-    scorable = answers.drop(withheld.index)
-    model = final.fit()
-    probability, cut = model.predict(scorable), model.recipe.threshold
+    scorable, model = answers.drop(withheld.index), final.fit()
+    in_study, thresholds = model.predict(scorable), model.recipe.thresholds
 
-    risk = adjust_risk(probability, float(cohort.outcome.mean()), prevalence)
-    flagged = pd.NA if cut is None else (probability >= cut).astype(int)
-    scores = pd.DataFrame(
-        {"probability": risk, "predicted": classify(risk), "screen_positive": flagged},
-        index=scorable.index,
-    ).astype({"predicted": "Int64", "screen_positive": "Int64"})
-    notes = (subjects.notes + " " + _note(run, prevalence)).str.lstrip()
-    risks = scores.reindex(answers.index).assign(
+    share = float(cohort.outcome.mean())
+    risks, cuts = (adjust_risk(each, share, prevalence) for each in (in_study, thresholds))
+    scores = pd.DataFrame(_columns(risks, in_study >= thresholds, stored.grades), scorable.index)
+    scores = scores.astype(dict.fromkeys(scores.select_dtypes(bool), "Int64"))
+    notes = (subjects.notes + " " + _note(run, prevalence) + final.warning).str.lstrip()
+    table = scores.reindex(answers.index).assign(
         blanks=answers.isna().sum(axis=1),
         note=("No risk: " + withheld + ".").reindex(answers.index).fillna(notes),
     )
-    return Prediction(risks.reset_index(), subjects.log, final.description(model))
+    described = " ".join([final.description(model), *_cut_sentences(model.recipe, cuts, stored)])
+    return Prediction(table.reset_index(), subjects.log, described, tuple(cuts.tolist()))

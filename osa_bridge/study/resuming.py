@@ -11,7 +11,7 @@ from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import REPORT, Run
 
 _MAY_GROW = {"methods", "subsets", "splits"}
-_CHANGE_NO_FIT = {"prevalence"}
+_CHANGE_NO_FIT = {"prevalence", "primary", "by"}
 
 
 def _identity(manifest: Manifest) -> dict[str, Any]:

@@ -65,6 +65,11 @@ class ChosenPenalty(ElasticNet):
         return self.lambda_min_ if self.s == "lambda.min" else self.lambda_1se_
 
     @property
+    def s_(self) -> float:
+        """The penalty that `s` stands for."""
+        return self._penalty
+
+    @property
     def _measure(self) -> str:
         return _MEASURES[self._family][0] if self.type_measure == "default" else self.type_measure
 
