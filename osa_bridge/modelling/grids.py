@@ -25,6 +25,10 @@ def lasso(design: Design) -> Grid:
     return [{"s": "lambda.min"}] if design.leak_free else [{}]
 
 
+def ridge(design: Design) -> Grid:
+    return _every(penalty=(1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0))
+
+
 def tree(design: Design) -> Grid:
     if design.leak_free:
         # Impurity is low where cases are rare, so the useful penalties span orders of magnitude.

@@ -159,6 +159,15 @@ METHODS = {
         targets=("grades",),
         parity=ParityRule(ITERATIVE, {"reltol": 1e-14}),
     ),
+    "ridge_polr": Method(
+        "Ridge POLR",
+        "Penalised proportional odds regression",
+        "osa_bridge.native:RidgePolr",
+        grid=grids.ridge,
+        shortcut="osa_bridge.native.polr.ridge:grid_probabilities",
+        tuned=(("penalty", "penalty"),),
+        targets=("grades",),
+    ),
     "lr": _twins(
         "LR",
         "Logistic regression",
