@@ -1,15 +1,28 @@
 """ROC, calibration and decision curves of predicted probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import logit
+from numpy.typing import ArrayLike
+from scipy.special import expit
 
-Floats = NDArray[np.float64]
+from osa_bridge.results.calibration import log_odds, logistic_fit, overlap
+from osa_bridge.results.intervals import Floats, Z, variance_of_mean
 
-# Trees and neighbours predict exactly 0 and 1, whose log odds are infinite.
-_SUREST = 1e-3
-# Log odds that vary less than this are one risk for everybody, whose slope is only noise.
-_LEAST_SPREAD = 0.05
+_KNOTS = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}
+"""The quantiles at which Harrell places the knots of a restricted cubic spline."""
+_FEWEST_FOR_FOUR_KNOTS = 100
+"""Subjects of the rarer class."""
+_POINTS = 60
+
+
+class Band(NamedTuple):
+    """A curve with a pointwise 95% interval."""
+
+    x: Floats
+    value: Floats
+    low: Floats
+    high: Floats
 
 
 def positive_rates(truth: ArrayLike, risk: ArrayLike, cuts: ArrayLike) -> tuple[Floats, Floats]:
@@ -45,16 +58,58 @@ def calibration(truth: ArrayLike, risk: ArrayLike, groups: int) -> tuple[Floats,
     return np.bincount(group, risks) / sizes, np.bincount(group, np.asarray(truth)) / sizes
 
 
-def calibration_slope(truth: ArrayLike, risk: ArrayLike) -> float:
-    """The slope of a logistic regression of the outcome on the predicted log odds."""
-    case = np.asarray(truth, dtype=bool)
-    odds = logit(np.clip(np.asarray(risk), _SUREST, 1 - _SUREST))
-    if odds[case].min() >= odds[~case].max() or odds[case].max() <= odds[~case].min():
-        return np.nan  # With no overlap between the groups the estimate is infinite.
-    if odds.std() < _LEAST_SPREAD:
-        return np.nan
-    # Imported here so that reading a run folder does not wait for scikit-learn.
-    from sklearn.linear_model import LogisticRegression
+def _natural_spline(x: Floats, knots: Floats) -> Floats:
+    """A basis of the curves that are cubic between the knots and straight beyond them."""
+    from scipy.interpolate import CubicSpline
 
-    unpenalised = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
-    return float(unpenalised.fit(odds[:, None], case).coef_[0, 0])
+    basis = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
+    inside = np.clip(x, knots[0], knots[-1])
+    return basis(inside) + basis(inside, 1) * (x - inside)[:, None]
+
+
+def calibration_curve(
+    truth: ArrayLike, risk: ArrayLike, groups: ArrayLike | None = None
+) -> Band | None:
+    """The share of cases at each risk, by logistic regression on a spline of the log odds.
+
+    It spans the middle 98% of the risks. None if they are all alike, or part the classes.
+    """
+    case, odds = np.asarray(truth, dtype=bool), log_odds(risk)
+    if not overlap(case, odds):
+        return None
+    subject = np.arange(len(case)) if groups is None else np.asarray(groups)
+    rarer = min(len(np.unique(subject[side])) for side in (case, ~case))
+    knots = np.unique(np.quantile(odds, _KNOTS[4 if rarer >= _FEWEST_FOR_FOUR_KNOTS else 3]))
+    if len(knots) < 3 or len(np.unique(odds)) <= len(knots):
+        knots = np.array([odds.min(), odds.max()])
+    fit = logistic_fit(_natural_spline(odds, knots), case)
+    if fit is None:
+        return None
+    lowest, highest = expit(np.quantile(odds, [0.01, 0.99]))
+    risks = np.linspace(lowest, highest, _POINTS)
+    points = _natural_spline(log_odds(risks), knots)
+    centre, half = points @ fit.coefficients, Z * np.sqrt(fit.variances(points, groups))
+    return Band(risks, expit(centre), expit(centre - half), expit(centre + half))
+
+
+def decision_curve(
+    truth: ArrayLike,
+    risk: ArrayLike,
+    thresholds: Floats,
+    groups: ArrayLike | None = None,
+    prevalence: float | None = None,
+) -> Band:
+    """The net benefit of referring at each threshold, in the sample or at a stated prevalence."""
+    case = np.asarray(truth, dtype=bool)
+    if_referred = np.where(case[:, None], 1, -thresholds / (1 - thresholds))
+    gains = np.where(np.asarray(risk)[:, None] >= thresholds, if_referred, 0)
+    if prevalence is None:
+        value, errors = gains.mean(axis=0), gains
+    else:
+        weights = np.where(case, prevalence / case.mean(), (1 - prevalence) / (~case).mean())
+        gains *= weights[:, None]
+        # The share of cases is stated, so only the scatter within each class is chance.
+        own_class = np.where(case[:, None], gains[case].mean(axis=0), gains[~case].mean(axis=0))
+        value, errors = gains.mean(axis=0), gains - own_class
+    half = Z * np.sqrt(variance_of_mean(errors, groups))
+    return Band(thresholds, value, value - half, value + half)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from osa_bridge.results.curves import calibration_slope
+from osa_bridge.results.calibration import calibration_slope
 from osa_bridge.results.intervals import (
     Estimate,
     auc_trials,
@@ -108,7 +108,7 @@ class Evaluation:
     def slope(self, subset: str, method: str) -> float:
         """The calibration slope of a classifier's pooled test predictions."""
         rows = self.predictions[subset, method]
-        return calibration_slope(rows["truth"], rows["probability"])
+        return calibration_slope(rows["truth"], rows["probability"]).mean
 
     def screening(self, subset: str, method: str) -> Screening:
         fits, rows = self.table("fits"), self.predictions[subset, method]

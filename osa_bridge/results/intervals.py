@@ -1,39 +1,115 @@
-"""95% intervals and paired tests for scores from repeated splits of one cohort.
+"""95% intervals and paired tests, for one sample and for repeated splits of one cohort.
 
-The splits share subjects, so their scores are correlated and the usual standard error is far
+In one sample, the rows of a group (a repeated id) count for less than independent ones: each
+variance is multiplied by its design effect.
+
+Repeated splits share subjects, so their scores are correlated and the usual standard error is far
 too small. Nadeau and Bengio's correction adds the ratio of test to training rows to its 1/splits.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.sparse import csc_array
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+Floats = NDArray[np.float64]
 
 _UPPER = 0.975
+Z = float(ndtri(_UPPER))
 
 
 class Estimate(NamedTuple):
-    """A mean over splits and its interval. Whatever cannot be estimated is NaN."""
+    """A value and its interval. Whatever cannot be estimated is NaN."""
 
     mean: float
     low: float = np.nan
     high: float = np.nan
     p_value: float = np.nan
 
+    @property
+    def error(self) -> float:
+        """The standard error that would give an interval of this width."""
+        return (self.high - self.low) / (2 * Z)
 
-def _defined(scores: ArrayLike) -> NDArray[np.float64]:
+
+UNDEFINED = Estimate(np.nan)
+
+
+def design_effect(influence: Floats, groups: ArrayLike | None) -> Floats:
+    """How many times the grouping of rows raises a statistic's variance; never less than once.
+
+    `influence` holds what each row adds to the statistic's error, with a column per statistic.
+    """
+    rows = len(influence)
+    member_of = np.arange(rows) if groups is None else pd.factorize(np.asarray(groups))[0]
+    count = int(member_of.max(initial=-1)) + 1
+    if count == rows:
+        return np.ones(influence.shape[1:])
+    if count == 1:
+        return np.full(influence.shape[1:], float(rows))
+    summing = csc_array((np.ones(rows), member_of, np.arange(rows + 1)))
+    together, apart = ((summing @ influence) ** 2).sum(axis=0), (influence**2).sum(axis=0)
+    # Rows that do not vary say nothing of how alike a group is, so it counts as one subject.
+    all_alike = np.full(apart.shape, (np.bincount(member_of) ** 2).sum() / rows)
+    effect = np.divide(together, apart, out=all_alike, where=apart > 0)
+
+    def few(units: int) -> float:
+        return stdtrit(units - 1, _UPPER) ** 2 * units / (units - 1)
+
+    return np.maximum(effect * few(count) / few(rows), 1)
+
+
+def wald(value: float, variance: float | Floats) -> Estimate:
+    """The normal interval, and the test that the value is zero."""
+    error = float(np.sqrt(variance))
+    if not error > 0:
+        return Estimate(value)
+    return Estimate(value, value - Z * error, value + Z * error, 2 * ndtr(-abs(value) / error))
+
+
+def within(estimate: Estimate, lowest: float, highest: float) -> Estimate:
+    """The estimate, with its interval cut off at the values that the measure can take."""
+    return Estimate(estimate.mean, *np.clip(estimate[1:3], lowest, highest).tolist())
+
+
+def variance_of_mean(values: Floats, groups: ArrayLike | None) -> Floats:
+    """The variance of the mean of each column."""
+    if len(values) < 2:
+        return np.full(values.shape[1:], np.nan)
+    effect = design_effect(values - values.mean(axis=0), groups)
+    return effect * values.var(axis=0, ddof=1) / len(values)
+
+
+def _wilson(share: float, pull: float) -> Estimate:
+    """`pull` is the squared quantile over the number of trials."""
+    centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return within(Estimate(share, (centre - half) / (1 + pull), (centre + half) / (1 + pull)), 0, 1)
+
+
+def proportion(hits: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
+    """The share of true values, with Wilson's interval."""
+    values = np.asarray(hits, dtype=float)
+    if len(values) == 0:
+        return UNDEFINED
+    share = float(values.mean())
+    return _wilson(share, Z**2 * float(design_effect(values - share, groups)) / len(values))
+
+
+def _defined(scores: ArrayLike) -> Floats:
     values = np.asarray(scores, dtype=float)
     return values[~np.isnan(values)]
 
 
-def _variance_of_mean(scores: NDArray[np.float64], test_share: float) -> float:
+def _corrected_variance(scores: Floats, test_share: float) -> float:
     if len(scores) < 2 or np.ptp(scores) < 1e-12:
         return 0.0
     return float((1 / len(scores) + test_share / (1 - test_share)) * scores.var(ddof=1))
 
 
-def auc_trials(auc: float, cases: int, controls: int) -> float:
+def auc_trials(auc: float, cases: float, controls: float) -> float:
     """How many yes/no trials make a proportion as precise as this AUC (Newcombe's variance)."""
     shared = (1 - auc) / (2 - auc) + auc / (1 + auc)
     return cases * controls / (1 + ((cases + controls) / 2 - 1) * shared)
@@ -47,33 +123,33 @@ def score_interval(scores: ArrayLike, test_share: float, trials: float = np.inf)
     """
     values = _defined(scores)
     if len(values) == 0:
-        return Estimate(np.nan)
+        return UNDEFINED
     mean = float(values.mean())
-    pull = ndtri(_UPPER) ** 2 / trials if trials > 0 else 0.0
-    if variance := _variance_of_mean(values, test_share):
+    pull = Z**2 / trials if trials > 0 else 0.0
+    if variance := _corrected_variance(values, test_share):
         pull = max(pull, stdtrit(len(values) - 1, _UPPER) ** 2 * variance / (mean * (1 - mean)))
-    if not pull:
-        return Estimate(mean)
-    centre, half = mean + pull / 2, np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)
-    low, high = np.clip(np.array([centre - half, centre + half]) / (1 + pull), 0, 1)
-    return Estimate(mean, float(low), float(high))
+    return _wilson(mean, pull) if pull else Estimate(mean)
+
+
+def mean_interval(scores: ArrayLike, test_share: float, least_error: float = 0) -> Estimate:
+    """The corrected t interval for the mean of scores, no narrower than `least_error` allows."""
+    values = _defined(scores)
+    if len(values) == 0:
+        return UNDEFINED
+    mean, error = float(values.mean()), np.sqrt(_corrected_variance(values, test_share))
+    half = stdtrit(len(values) - 1, _UPPER) * error
+    if not half > Z * np.nan_to_num(least_error):
+        return wald(mean, least_error**2)
+    p_value = 2 * stdtr(len(values) - 1, -abs(mean) / error)
+    return Estimate(mean, mean - half, mean + half, float(p_value))
 
 
 def paired_difference(first: ArrayLike, second: ArrayLike, test_share: float) -> Estimate:
     """The corrected t-test of `first - second`, over the splits where both have a score."""
-    gaps = _defined(np.subtract(first, second))
-    if len(gaps) == 0:
-        return Estimate(np.nan)
-    mean = float(gaps.mean())
-    error = np.sqrt(_variance_of_mean(gaps, test_share))
-    if error == 0:
-        return Estimate(mean)
-    half = stdtrit(len(gaps) - 1, _UPPER) * error
-    p_value = 2 * stdtr(len(gaps) - 1, -abs(mean) / error)
-    return Estimate(mean, mean - half, mean + half, float(p_value))
+    return mean_interval(np.subtract(first, second), test_share)
 
 
-def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+def holm(p_values: ArrayLike) -> Floats:
     """Holm's adjustment for several tests. A NaN stays one, and still counts as a test."""
     raw = np.asarray(p_values, dtype=float)
     order = np.argsort(raw)

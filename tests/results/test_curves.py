@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from osa_bridge.results.curves import calibration, calibration_slope, net_benefit, roc
+from osa_bridge.results.curves import calibration, net_benefit, roc
 
 
 def sample(seed, size=300):
@@ -38,17 +36,3 @@ def test_calibration_groups_by_risk():
 def test_equal_risks_stay_in_one_group():
     predicted, observed = calibration([0, 0, 0, 1, 1], [0, 0, 0, 0, 1], groups=5)
     assert (predicted.tolist(), observed.tolist()) == ([0, 1], [0.25, 1])
-
-
-@given(st.integers(0, 1000), st.sampled_from([-1, 0.05, 1, 1.7]))
-def test_the_slope_is_that_of_a_logistic_regression(seed, stretch):
-    truth, risk = sample(seed)
-    odds = stretch * logit(risk)
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
-    expected = peer.fit(odds[:, None], truth).coef_.item()
-    assert calibration_slope(truth, expit(odds)) == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("risk", [[0.1, 0.2, 0.8, 0.9], [0.5] * 4, [0.9, 0.8, 0.2, 0.1]])
-def test_the_slope_is_undefined_without_overlap(risk):
-    assert np.isnan(calibration_slope([0, 0, 1, 1], risk))
