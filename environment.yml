@@ -27,7 +27,7 @@ dependencies:
   - scikit-learn=1.9.1
   - scipy=1.18.1
   - threadpoolctl=3.7.0
-  - tomli-w=1.2.0
+  - tomlkit=0.15.1
   - typer=0.27.3
   - xlsxwriter=3.2.9
 

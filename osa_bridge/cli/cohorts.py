@@ -9,6 +9,7 @@ from typer import Option, echo
 from osa_bridge import cohort
 from osa_bridge.cli import options
 from osa_bridge.cli.new_files import Force, check_free
+from osa_bridge.wording import counted
 
 
 def _next_step(data: Path, study: Path) -> str:
@@ -24,8 +25,11 @@ def init(
 ) -> None:
     """Draft a commented study file that says how each column is read."""
     check_free(out, force=force, inputs=(data, given.get("dictionary")))
-    out.write_text(cohort.draft_study(data, **given), encoding="utf-8")
-    echo(f"Wrote {out}. Check it, then: {_next_step(data, out)}")
+    draft = cohort.draft_study(data, **given)
+    out.write_text(draft, encoding="utf-8")
+    questions = sum(line.startswith(cohort.QUESTION_MARK) for line in draft.split("\n"))
+    step = f"Answer the {counted(questions, 'question')} marked in it" if questions else "Check it"
+    echo(f"Wrote {out}. {step}, then: {_next_step(data, out)}")
 
 
 def simulate(

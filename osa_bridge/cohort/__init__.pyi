@@ -1,12 +1,17 @@
 from .clean import load_cohort as load_cohort
+from .draft import QUESTION_MARK as QUESTION_MARK
 from .draft import draft_study as draft_study
 from .log import left_out as left_out
 from .model import Cleaned as Cleaned
 from .model import Codebook as Codebook
 from .model import Cohort as Cohort
+from .model import Target as Target
 from .model import Variable as Variable
 from .new_subjects import NewSubjects as NewSubjects
+from .new_subjects import SecondCohort as SecondCohort
 from .new_subjects import read_new_subjects as read_new_subjects
+from .new_subjects import read_second_cohort as read_second_cohort
+from .questions import UnansweredError as UnansweredError
 from .storage import FILES as FILES
 from .storage import fingerprint as fingerprint
 from .storage import load_cleaned as load_cleaned

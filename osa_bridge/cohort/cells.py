@@ -1,4 +1,4 @@
-"""What one cell says: a blank, a number, a clock time or a word."""
+"""What one cell says: a blank, a number or a word."""
 
 import re
 import unicodedata
@@ -19,9 +19,6 @@ _NUMBER = {
     ".": r"[+-]?(([0-9]+|[1-9][0-9]{0,2}([, '’][0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?",  # noqa: RUF001
     ",": r"[+-]?(([0-9]+|[1-9][0-9]{0,2}([. '’][0-9]{3})+)(,[0-9]+)?|,[0-9]+)([eE][+-]?[0-9]+)?",  # noqa: RUF001
 }
-_CLOCK = re.compile(
-    r"(?:\d{4}-\d\d-\d\d[ t])?(\d{1,2})(?:[:.h](\d\d))?(?::\d\d(?:\.\d+)?)? ?(?:([ap])\.?m\.?)?"
-)
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0xFEFF])
 _PLAIN = _FULL_WIDTH | _INVISIBLE
@@ -66,20 +63,6 @@ def parse_numbers(texts: pd.Index, mark: DecimalMark) -> np.ndarray:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def leading_number(text: str, unit: str = "") -> float:
-    """The number in a text such as `12.5 kg`, or NaN."""
-    match = re.fullmatch(r"(-?\d+(?:[.,]\d+)?) ?", text.removesuffix(unit))
-    return float(match[1].replace(",", ".")) if match else np.nan
-
-
-def clock_hours(text: str) -> float:
-    """Hours since midnight of `21:30`, `9:30 pm` or `9pm`; NaN for anything else."""
-    match = _CLOCK.fullmatch(text.casefold())
-    if not match:
-        return np.nan
-    hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
-    if minute > 59 or hour > 24:
-        return np.nan
-    if half and hour <= 12:
-        hour = hour % 12 + (12 if half == "p" else 0)
-    return hour + minute / 60
+def plain_number(text: str) -> float:
+    """The number that a study file or a key writes, or NaN."""
+    return float(text.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", text) else np.nan

@@ -7,23 +7,27 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort import guards
-from osa_bridge.cohort.coding import Answers, code, hours_between, subject_names
-from osa_bridge.cohort.describe import doubts
-from osa_bridge.cohort.families import find_families
-from osa_bridge.cohort.groups import named_groups
+from osa_bridge.cohort.coding import Answers, Coded, code, subject_names
+from osa_bridge.cohort.guessing.study import Guess, guess
 from osa_bridge.cohort.log import Log
-from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, Variable, as_numbers
-from osa_bridge.cohort.outcome import code_outcome
-from osa_bridge.cohort.plan import Plan, make_plan, open_study
-from osa_bridge.cohort.readers import Data, PathLike
+from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, as_numbers
+from osa_bridge.cohort.outcome import code_outcome, target_of
+from osa_bridge.cohort.questions import UnansweredError
+from osa_bridge.cohort.readers import Data, PathLike, read_table
+from osa_bridge.cohort.repeats import find_groups
 from osa_bridge.cohort.sharing import rare_quotes
-from osa_bridge.cohort.studyfile import Cleaning, Derived
-from osa_bridge.cohort.table import Table
+from osa_bridge.cohort.strata import read_strata
+from osa_bridge.cohort.studyfile import Cleaning, Study, open_study
+from osa_bridge.cohort.subsets import named_groups
+from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.variables import Predictor, predictors
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
 SYNTHETIC_PREFIX = "synthetic-"
 """Simulated subjects' ids start with this, so the mark stays with the rows wherever they go."""
+_MOST_UNREAD_SHARE, _MOST_UNREAD_CELLS = 0.2, 2
+"""Settings that fail to read more of a column than both of these are a mistake."""
 
 
 def load_cohort(
@@ -37,126 +41,180 @@ def load_cohort(
     drop: Sequence[str] = (),
     sheet: str | None = None,
     dictionary: PathLike | None = None,
+    keep: Sequence[str] = (),
 ) -> Cleaned:
-    """Read, describe, clean and check a cohort. The options override the study file."""
-    return clean(
-        make_plan(data, open_study(study, outcome, positive, negative, id, drop, sheet, dictionary))
-    )
+    """Read, clean and check a cohort. The options override the study file.
+
+    Parameters
+    ----------
+    data : path or DataFrame
+        One row for each subject.
+    study : path, optional
+        A study file. What it leaves open is worked out from the cells.
+    outcome : str, optional
+        The column that holds the diagnosis.
+    positive, negative : values, optional
+        The outcome's values on each side, or a cut-off such as ``">=5"``.
+    id : str, optional
+        The column that names the subjects.
+    drop : sequence of str
+        Columns that are no predictors.
+    sheet : str, optional
+        A workbook's sheet, or an R file's data frame.
+    dictionary : path, optional
+        A REDCap data dictionary.
+    keep : sequence of str
+        Columns to keep as ``Cohort.strata``, whether or not they are predictors.
+
+    Raises
+    ------
+    UnansweredError
+        With every doubt about the file that could change the result.
+
+    Examples
+    --------
+    >>> cleaned = load_cohort("clinic.csv", outcome="ahi", positive=">=5")  # doctest: +SKIP
+    """
+    given = open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
+    return clean(data, given, keep)
 
 
-def clean(plan: Plan) -> Cleaned:
-    table, study, rules, log = plan.table, plan.study, plan.study.cleaning, Log()
-    if plan.outcome is None:
-        raise InputError(
-            "Say which column holds the outcome, with --outcome or in a study file. "
-            f"The columns are: {listing(table.columns, 30)}."
-        )
+def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
+    table = read_table(data, given)
+    try:
+        guessed = guess(table, given)
+    except InputError:
+        # A column may be lacking only because the header is in doubt.
+        if table.questions:
+            raise UnansweredError(table.questions) from None
+        raise
+    if guessed.questions:
+        raise UnansweredError(guessed.questions)
+    return _obey(table, guessed, keep)
+
+
+def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
+    """The cohort that a filled-in study file describes."""
+    study, rules, log = guessed.study, guessed.study.cleaning, Log()
     for note in table.notes:
         log.file("read", note)
-    if plan.id:
-        log.column(plan.id, "dropped", "the id, which names the subjects")
-    subjects = subject_names(table, plan.id)
-    status, positive = code_outcome(plan, plan.outcome, log)
+    if study.id:
+        log.column(study.id, "dropped", "the id, which names the subjects")
+    subjects = subject_names(table, study.id)
+    target = target_of(table.columns[study.outcome or ""], study)
+    status, positive = code_outcome(table.columns[target.column], target, log)
     labelled = ~np.isnan(status)
     log.subjects(subjects[~labelled], "no outcome", "the outcome is blank")
     outcome = status[labelled].astype(np.int64)
     guards.check_class_sizes(outcome, np.arange(len(outcome)), rules.min_class_size)
 
-    variables, readings, columns = _predictors(plan, log)
+    candidates, columns = _code_predictors(table, guessed, log)
     answers = pd.DataFrame(columns, index=subjects)[labelled]
-    numbers = as_numbers(answers, variables, scored=False)
+    numbers = as_numbers(answers, [variable for variable, _ in candidates], scored=False)
     included = _subjects_to_keep(numbers, rules, log)
     note = " once those with too many blanks (max_blank_subject) are left out"
     guards.check_class_sizes(
         outcome[included], np.flatnonzero(included), rules.min_class_size, note
     )
-    guards.check_leaks(numbers[included], outcome[included], _allowed_leaks(plan), log)
-    kept = _columns_to_keep(numbers[included], rules, log)
-    variables = [variable for variable in variables if variable.name in kept]
-    for name in filter(plan.predictors.__contains__, kept):
-        for doubt in doubts(table.columns[name], readings[name]):
-            log.column(name, "suspect", doubt)
+    guards.check_leaks(
+        numbers[included], outcome[included], _allowed_leaks(table, study, candidates), log
+    )
+    names = _columns_to_keep(numbers[included], rules, log)
+    kept = [predictor for predictor in candidates if predictor.variable.name in names]
+    for name in names:
+        for remark in guessed.remarks.get(name, ()):
+            log.column(name, "suspect", remark)
 
-    family = find_families(plan, numbers, labelled, included, log)
+    family = find_groups(table, study, numbers, labelled, included, log)
     note = " once repeated rows are counted as one"
     guards.check_class_sizes(outcome[included], family[included], rules.min_class_size, note)
 
     codebook = Codebook(
         title=study.title or table.title,
         synthetic=study.synthetic or _is_simulated(table),
-        outcome=plan.outcome,
+        outcome=target.column,
         positive=positive,
         withheld=rare_quotes(
-            table, log.frame(), pd.Series(family, np.flatnonzero(labelled)), plan.outcome, positive
+            table, log.frame(), pd.Series(family, np.flatnonzero(labelled)), target.column, positive
         ),
-        variables=tuple(variables),
-        id=plan.id,
-        readings={name: readings[name] for name in kept},
+        target=target,
+        variables=tuple(variable for variable, _ in kept),
+        id=study.id,
+        readings={v.name: _with_span(reading, columns[v.name]) for v, reading in kept},
         decimal=study.decimal,
         source=table.source,
-        **named_groups(plan, variables),
+        **named_groups(study, kept),
     )
     cohort = Cohort(
-        answers[kept],
+        answers[names],
         pd.Series(outcome, index=answers.index, name="outcome"),
         pd.Series(family, index=answers.index, name="family"),
         codebook,
+        read_strata(table, keep, study, columns, subjects)[labelled],
     )
     return Cleaned(cohort, included, log.frame())
 
 
-def _predictors(
-    plan: Plan, log: Log
-) -> tuple[list[Variable], dict[str, Reading], dict[str, Answers]]:
-    """Every candidate predictor, in the file's order; a derived one stands where its source did."""
-    table = plan.table
-    variables, readings, columns = [], {}, dict[str, Answers]()
-    sources = {
-        name: [table.require(source, "derived") for source in derived.hours_between]
-        for name, derived in plan.study.derived.items()
-    }
-    for name, column in table.columns.items():
-        if name in plan.ignored:
-            log.column(name, "dropped", plan.ignored[name])
-        elif described := plan.predictors.get(name):
-            variables.append(described.variable)
-            readings[name] = described.reading
-            columns[name], unread = code(column, described.variable, described.reading, log)
-            if unread > max(0.2 * column.counts.sum(), 2):
-                raise InputError(
-                    f"In the study file, at columns.{name}: its type, levels or range fit only "
-                    f"{column.counts.sum() - unread} of {column.counts.sum()} cells. The column "
-                    f"holds {listing(column.texts)}. Correct them, or list the rest under missing."
-                )
-            if described.spec.reverse:
-                log.column(name, "reversed", "so that a higher score means more symptoms")
-        for new, (start, end) in sources.items():
-            if start == name:
-                spec = plan.study.derived[new]
-                variables.append(_derived(new, spec))
-                readings[new] = Reading(hours_between=(start, end), range=spec.range)
-                columns[new] = hours_between(column, table.columns[end], new, readings[new], log)
-                log.column(new, "derived", f'the hours from "{start}" to "{end}"')
-    if not variables:
-        reasons = listing((f"{name} ({why})" for name, why in plan.ignored.items()), longest=100)
+def _code_predictors(
+    table: Table, guessed: Guess, log: Log
+) -> tuple[list[Predictor], dict[str, Answers]]:
+    specs = guessed.study.columns
+    ignored = {n: guessed.remarks[n][0] for n, spec in specs.items() if spec.role == "ignore"}
+    found = predictors(table, guessed.study)
+    if not found:
+        reasons = listing((f"{name} ({why})" for name, why in ignored.items()), longest=100)
         raise InputError(
             f"No column is left to predict from{': ' if reasons else ''}{reasons}. "
             'To use a column that was left out, set its role = "predictor" in a study file.'
         )
-    return variables, readings, columns
+    for name, reason in ignored.items():
+        log.column(name, "dropped", reason)
+    columns, logged = {}, set()
+    for variable, reading in found:
+        coded = code(table, variable, reading)
+        columns[variable.name] = coded.answers
+        name = reading.column or variable.name
+        if name in logged:
+            continue
+        logged.add(name)
+        coded.log(name, log)
+        if name in specs:
+            _check_fit(table.columns[name], coded)
+            if specs[name].reverse:
+                log.column(name, "reversed", "so that a higher score means more symptoms")
+            if reading.choice:
+                log.column(name, "derived", "one yes-or-no variable for each choice")
+        else:
+            start, end = reading.columns(name)
+            log.column(name, "derived", f'the {reading.unit} from "{start}" to "{end}"')
+    return found, columns
 
 
-def _derived(name: str, spec: Derived) -> Variable:
-    label = spec.label or name
-    return Variable(
-        name=name, label=label, kind="continuous", cut=spec.cut, questionnaire=spec.questionnaire
-    )
+def _check_fit(column: Column, coded: Coded) -> None:
+    unread, filled = coded.unread.sum(), column.counts.sum()
+    if unread > max(_MOST_UNREAD_SHARE * filled, _MOST_UNREAD_CELLS):
+        raise InputError(
+            f"In the study file, at columns.{column.name}: its type, levels or range fit only "
+            f"{filled - unread} of {filled} cells. The column holds {listing(column.texts)}. "
+            "Correct them, or list the rest under missing."
+        )
 
 
-def _allowed_leaks(plan: Plan) -> set[str]:
-    entries, derived = set(plan.study.cleaning.allow_leaks), plan.study.derived.keys()
-    matches = (plan.table.matching(entry, "allow_leaks") for entry in sorted(entries - derived))
-    return entries.union(*matches)
+def _with_span(reading: Reading, answers: Answers) -> Reading:
+    """The reading with the span of a measurement, which new subjects are held against."""
+    if isinstance(answers, pd.Categorical):
+        return reading
+    low, median, high = np.nanquantile(answers, [0, 0.5, 1]).tolist()
+    return reading.model_copy(update={"seen": (low, high), "median": median})
+
+
+def _allowed_leaks(table: Table, study: Study, candidates: Sequence[Predictor]) -> set[str]:
+    entries = set(study.cleaning.allow_leaks)
+    others = sorted(entries - {variable.name for variable, _ in candidates})
+    allowed = entries.union(*(table.matching(entry, "allow_leaks") for entry in others))
+    return allowed | {
+        variable.name for variable, reading in candidates if reading.column in allowed
+    }
 
 
 def _subjects_to_keep(numbers: pd.DataFrame, rules: Cleaning, log: Log) -> np.ndarray:

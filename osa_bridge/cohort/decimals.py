@@ -8,6 +8,9 @@ import pandas as pd
 
 from osa_bridge.cohort.cells import DecimalMark, parse_numbers
 
+_TICKS = r"(?:0|[1-9]\d?)(?:, ?[1-9]\d?)*"
+_MOST_COMBINATIONS = 4096
+
 
 @dataclass(frozen=True)
 class Numerals:
@@ -24,6 +27,8 @@ class Numerals:
         if 2 * (point | comma).sum() <= len(self.texts):
             return set()
         needed: dict[DecimalMark, np.ndarray] = {".": point & ~comma, ",": comma & ~point}
+        if needed[","].any() and may_be_ticks(self.texts):
+            return set()
         return {mark for mark, cells in needed.items() if cells.any()}
 
     def read(self, marks: set[DecimalMark]) -> tuple[np.ndarray, str | None]:
@@ -33,6 +38,15 @@ class Numerals:
         numbers = np.where(np.isnan(first), second, first)
         unsettled = self.texts[np.abs(comma) < np.abs(point)]
         return numbers, unsettled[0] if len(unsettled) and len(marks) != 1 else None
+
+
+def may_be_ticks(texts: pd.Index) -> bool:
+    """Whether every cell could list ticked boxes by number, as `1,2` and `3` do. Halves do not."""
+    if len(texts) > _MOST_COMBINATIONS or not texts.str.fullmatch(_TICKS).all():
+        return False
+    lists = [list(map(int, text.split(","))) for text in texts if "," in text]
+    rising = all(ticks == sorted(set(ticks)) for ticks in lists)
+    return rising and any(ticks[1:] != [5] for ticks in lists)
 
 
 def parse_columns(columns: Sequence[pd.Index]) -> Iterator[Numerals]:

@@ -1,20 +1,28 @@
-"""Drafting a study file that spells out what the defaults would do."""
+"""Writing out a filled-in study file, with comments and any open questions."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import tomli_w
+import numpy as np
 
-from osa_bridge.cohort.cells import number_text
-from osa_bridge.cohort.log import Log
-from osa_bridge.cohort.outcome import code_outcome
-from osa_bridge.cohort.plan import Plan, make_plan, open_study
-from osa_bridge.cohort.readers import Data, PathLike
-from osa_bridge.cohort.studyfile import FORMAT, Section
-from osa_bridge.cohort.table import Column
+from osa_bridge.cohort.cells import number_text, plain_number
+from osa_bridge.cohort.guessing.study import Guess, column_settings, guess
+from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.readers import Data, PathLike, read_table
+from osa_bridge.cohort.studyfile import (
+    FORMAT,
+    ColumnSpec,
+    Section,
+    Study,
+    open_study,
+    setting,
+    toml_key,
+)
+from osa_bridge.cohort.table import Column, Table
+from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
+QUESTION_MARK = "# QUESTION:"
 _CLEANING_HINTS = {
     "max_blank_subject": "leave out subjects with a larger share of blanks",
     "max_blank_column": "then leave out columns with a larger share of blanks",
@@ -27,26 +35,18 @@ _CLEANING_HINTS = {
 _COLUMNS_HINT = """\
 # Each column, as it was understood. Check the types, the order of levels and the missing codes.
 #   role      "predictor" or "ignore"
-#   type      "binary", "ordinal", "nominal" (no order) or "continuous"
+#   type      "binary", "ordinal", "nominal" (no order), "continuous" or "multiple" (ticks)
 #   levels    the answers from low to high; `scores` may give the number that each stands for
+#   unit      that of a measurement; cells that state another are converted
 #   missing   codes that mean "no answer"
 #   blank     the answer that an empty cell stands for, as for a box that was not ticked
+#   skipped   the answer that stands for a question which the form skipped
 #   reverse   true where a high answer means fewer symptoms
 #   subsets   the named sets of columns that it belongs to; each set is studied on its own"""
-_ABOUT_THE_FILE = {
-    "negative",
-    "title",
-    "synthetic",
-    "drop",
-    "sheet",
-    "header_row",
-    "header_rows",
-    "summary_rows",
-    "events",
-    "decimal",
-    "encoding",
-}
-_PASSED_ON = _ABOUT_THE_FILE | {"network_exclude", "distribution_items", "cross_table"}
+_WRITTEN_APART = {"format", "outcome", "positive", "negative", "id", "group", "dictionary"}
+_WRITTEN_APART |= {"cleaning", "latent_groups", "derived", "columns"}
+_COLUMN_KEYS = ["role", "label", "questionnaire", "type", "unit", "parts", "levels", "scores"]
+_COLUMN_KEYS += ["range", "cut", "blank", "skipped", "follows", "missing", "reverse"]
 
 
 def draft_study(
@@ -61,98 +61,151 @@ def draft_study(
     sheet: str | None = None,
     dictionary: PathLike | None = None,
 ) -> str:
-    """A commented study file. Running with it untouched is the same as running without it."""
-    plan = make_plan(
-        data, open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
-    )
-    sections = [_opening(plan), _cleaning(plan), *_groups(plan), [_COLUMNS_HINT], *_columns(plan)]
+    """The text of a commented study file that says how each column is read.
+
+    Running with it untouched is the same as running without it. Any question about the file
+    stands near its top, with each answer as a line to uncomment.
+
+    Parameters
+    ----------
+    data, study, outcome, positive, negative, id, drop, sheet, dictionary
+        As for `load_cohort`. The outcome may be left for later.
+
+    Examples
+    --------
+    >>> text = draft_study("clinic.csv", outcome="ahi", positive=">=5")  # doctest: +SKIP
+    """
+    given = open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
+    table = read_table(data, given)
+    try:
+        guessed = guess(table, given, complete=False)
+    except InputError:
+        if not table.questions:
+            raise
+        guessed = Guess(given, table.questions, frozenset({""}), {})
+    sections = [
+        _opening(table, given, guessed),
+        *map(_question, guessed.questions),
+        _cleaning(given),
+        *_tables(given, guessed),
+        *_columns(table, given, guessed),
+    ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
 
-def _opening(plan: Plan) -> Iterator[str]:
-    study, table = plan.study, plan.table
+def _opening(table: Table, given: Study, guessed: Guess) -> Iterator[str]:
+    study = guessed.study
     yield f"# A study of {table.row_count:,} rows and {len(table.columns):,} columns."
     yield from map(_comment, table.notes)
     yield f"format = {FORMAT}\n"
-    if plan.outcome:
-        yield _line("outcome", plan.outcome)
+    if study.outcome:
+        yield setting("outcome", to=study.outcome)
     else:
         yield '# outcome = "..."  # required: the column that holds the diagnosis'
-    if plan.outcome and study.positive:
-        # A wrong value is better refused now than when the study is run.
-        code_outcome(plan, plan.outcome, Log())
-    if study.positive:
-        yield _line("positive", study.positive)
+    if given.positive:
+        yield setting("positive", to=given.positive)
     else:
         yield '# positive = ["..."]  # required: the values that count as positive, or ">=5"'
-        if plan.outcome:
-            yield _comment(f"Its values: {listing(sorted(table.columns[plan.outcome].texts))}")
-    if plan.id or study.id == "":
-        yield _line("id", plan.id or "")
+        if study.outcome in table.columns:
+            yield _comment(f"Its values: {listing(sorted(table.columns[study.outcome].texts))}")
+    if given.negative:
+        yield setting("negative", to=given.negative)
+    elif study.negative and study.outcome not in guessed.doubted:
+        # As a setting it would outlive an edit of `positive`, and leave subjects with no outcome.
+        yield _comment(f"That makes these negative: {', '.join(study.negative)}")
+    if study.id or given.id == "":
+        yield setting("id", to=study.id or "")
     else:
         yield '# id = "..."  # the column that names the subjects'
+    if given.group is not None or (study.group and "" not in guessed.doubted):
+        yield setting("group", to=study.group)
+    elif "" not in guessed.doubted:
+        yield '# group = "..."  # a column whose rows stay on one side of each split'
     if study.dictionary:
-        yield _line("dictionary", str(Path(study.dictionary).absolute()))
-    yield from _lines(study.model_dump(include=_PASSED_ON, exclude_defaults=True))
+        yield setting("dictionary", to=str(Path(study.dictionary).absolute()))
+    rest = study.model_dump(exclude=_WRITTEN_APART, exclude_defaults=True)
+    yield from _lines({key: value for key, value in rest.items() if not isinstance(value, dict)})
 
 
-def _cleaning(plan: Plan) -> Iterator[str]:
+def _question(question: Question) -> Iterator[str]:
+    yield f"{QUESTION_MARK}{_comment(question.doubt)[1:]}"
+    for meaning, lines in question.answers.items():
+        yield _comment(f"  {meaning}, uncomment:")
+        yield from (f"# {line}" for line in lines.split("\n"))
+
+
+def _cleaning(study: Study) -> Iterator[str]:
     yield "[cleaning]"
-    for key, value in plan.study.cleaning.model_dump().items():
-        yield f"{_line(key, value):<30} # {_CLEANING_HINTS[key]}"
+    for key, value in study.cleaning.model_dump().items():
+        yield f"{setting(key, to=value):<30} # {_CLEANING_HINTS[key]}"
 
 
-def _groups(plan: Plan) -> Iterator[list[str]]:
-    study = plan.study
-    if study.subsets:
-        yield ["[subsets]", *_lines(study.subsets)]
-    if study.branching:
-        yield ["[branching]", *_lines(study.branching)]
-    for name, group in study.latent_groups.items():
-        yield [f"[latent_groups.{_key(name)}]", *_lines(_given(group))]
-    for name, derived in study.derived.items():
-        yield [
-            f"[derived.{_key(name)}]",
-            *_lines(_given(derived) | _subsets(plan, derived.subsets)),
-        ]
+def _tables(given: Study, guessed: Guess) -> Iterator[list[str]]:
+    for key, value in given.model_dump(exclude=_WRITTEN_APART, exclude_defaults=True).items():
+        if isinstance(value, dict):
+            yield from _table(value, key)
+    for name, group in given.latent_groups.items():
+        yield from _table(_given(group), "latent_groups", name)
+    for name, derived in guessed.study.derived.items():
+        yield from _table(
+            _given(derived) | _subsets(given, guessed, derived.subsets), "derived", name
+        )
 
 
-def _columns(plan: Plan) -> Iterator[list[str]]:
-    for name, column in plan.table.columns.items():
-        heading, given = f"[columns.{_key(name)}]", _given(plan.specs[name])
-        if name in plan.ignored:
-            given.pop("role", None)
-            yield [heading, f'role = "ignore"  {_comment(plan.ignored[name])}', *_lines(given)]
-        elif name in plan.predictors:
-            yield [f"{heading}  {_comment(_summary(column))}", *_lines(_settings(plan, name))]
-        elif given:
-            yield [heading, *_lines(given)]
+def _table(settings: Mapping[str, object], *keys: str) -> Iterator[list[str]]:
+    inner = {key: value for key, value in settings.items() if isinstance(value, dict)}
+    if not inner:
+        yield [f"[{toml_key(*keys)}]", *_lines(settings)]
+    for key, value in inner.items():
+        yield from _table(value, *keys, key)
 
 
-def _settings(plan: Plan, name: str) -> dict[str, object]:
-    spec = plan.predictors[name].spec
-    order = ("role", "label", "questionnaire", "type", "levels", "scores", "range", "cut", "blank")
-    settings = {key: getattr(spec, key) for key in order if getattr(spec, key) is not None}
-    if plan.specs[name].scores is None:
-        # Left implicit, so that editing the levels needs no second edit.
-        settings.pop("scores", None)
-    for key, answers in (("levels", spec.levels), ("missing", spec.missing)):
-        if answers is not None:
-            settings[key] = [
-                int(a) if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", a) else a for a in answers
-            ]
-    return settings | {"reverse": spec.reverse} | _subsets(plan, spec.subsets)
+def _columns(table: Table, given: Study, guessed: Guess) -> Iterator[list[str]]:
+    if table.questions:
+        yield ["# The columns depend on the answers above, and are worked out when the study runs."]
+        for name, spec in given.columns.items():
+            yield from _table(_given(spec), "columns", name)
+        return
+    yield [_COLUMNS_HINT]
+    for name, stated in column_settings(table, given).items():
+        spec, heading = guessed.study.columns[name], f"[columns.{toml_key(name)}]"
+        remarks = "; ".join(guessed.remarks[name])
+        if name in guessed.doubted or not spec.role:
+            # An answer names the column at the top of the file, where a heading here would clash.
+            if own := _given(stated):
+                yield [heading, *_lines(own)]
+            elif name == guessed.study.outcome and spec.missing and name not in guessed.doubted:
+                yield [heading, setting("missing", to=spec.missing)]
+        elif spec.role == "ignore":
+            own = _given(stated.model_copy(update={"role": None}))
+            yield [heading, f'role = "ignore"  {_comment(remarks)}', *_lines(own)]
+        else:
+            summary = "; ".join(filter(None, [_summary(table.columns[name]), remarks]))
+            subsets = _lines(_subsets(given, guessed, spec.subsets))
+            yield [f"{heading}  {_comment(summary)}", *_settings(spec, stated), *subsets]
 
 
-def _subsets(plan: Plan, own: tuple[str, ...]) -> dict[str, object]:
-    specs = [*plan.study.columns.values(), *plan.study.derived.values()]
-    named = plan.study.subsets or any(spec.subsets for spec in specs)
-    return {"subsets": own if named else ["all"]}
+def _settings(spec: ColumnSpec, stated: ColumnSpec) -> Iterator[str]:
+    for key in _COLUMN_KEYS:
+        if (value := getattr(spec, key)) is None:
+            continue
+        if key != "scores" or stated.scores:
+            yield setting(key, to=value)
+        elif value not in (tuple(range(len(value))), tuple(map(plain_number, spec.levels or ()))):
+            # Only shown, so that editing the levels needs no second edit.
+            yield f"# {setting(key, to=value)}"
+
+
+def _subsets(given: Study, guessed: Guess, own: tuple[str, ...]) -> dict[str, object]:
+    specs = [*given.columns.values(), *given.derived.values()]
+    named = given.subsets or any(spec.subsets for spec in specs)
+    # A column that is still in question has no line here, and would be left out of "all".
+    return {"subsets": own if named or guessed.questions else ["all"]}
 
 
 def _summary(column: Column) -> str:
     filled = f"{column.counts.sum():,} of {len(column.positions):,} filled"
-    if column.words:
+    if not len(column.texts) or np.isnan(column.numbers).any():
         return filled
     return f"{filled}, {number_text(column.numbers.min())} to {number_text(column.numbers.max())}"
 
@@ -162,21 +215,7 @@ def _given(section: Section) -> dict[str, object]:
 
 
 def _lines(settings: Mapping[str, object]) -> list[str]:
-    return [_line(key, value) for key, value in settings.items()]
-
-
-def _line(key: str, value: object) -> str:
-    return f"{_key(key)} = {_value(value)}"
-
-
-def _value(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return tomli_w.dumps({"": value}).removeprefix('"" = ').removesuffix("\n")
-
-
-def _key(name: str) -> str:
-    return tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
+    return [setting(key, to=value) for key, value in settings.items()]
 
 
 def _comment(text: str) -> str:

@@ -5,13 +5,20 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.log import Log
-from osa_bridge.cohort.roles import MAX_LEVELS
 from osa_bridge.errors import InputError
-from osa_bridge.wording import listing
+from osa_bridge.wording import counted, listing
 
 _FEWEST_TO_JUDGE = 5
 """With fewer answers from either class, a clean split may be chance."""
+_SLIPS_IN_AN_ITEM, _SLIPS_IN_A_MEASUREMENT = 0.01, 0.03
+"""A column that gives the outcome in all but this share of rows defines it, but for slips.
+
+The best honest items come nearer than the best honest measurements.
+"""
+_SLIPS_IN_A_CLASS = 0.1
+"""Any column is right about nearly everyone if the outcome is rare enough."""
 
 
 def check_class_sizes(outcome: np.ndarray, family: np.ndarray, least: int, note: str = "") -> None:
@@ -42,7 +49,7 @@ def check_leaks(
         named = listing((f'"{name}" {how}' for name, how in leaks.items()), longest=200)
         close = f" Check {listing(suspects)} too, which comes close." if suspects else ""
         raise InputError(
-            f"The outcome is determined exactly by {named}, so the results would mean nothing. "
+            f"The outcome is determined by {named}, so the results would mean nothing. "
             f'Leave out what is not known at screening: --drop "{",".join(leaks)}".{close} '
             "To keep such a column, list it in allow_leaks under [cleaning] in the study file."
         )
@@ -50,18 +57,32 @@ def check_leaks(
 
 def _how_it_leaks(values: np.ndarray, outcome: np.ndarray) -> str | None:
     blank = np.isnan(values)
-    if (blank == outcome).all() or (blank != outcome).all():
-        return "through its blanks"
-    positives, negatives = (values[~blank & (outcome == label)] for label in (1, 0))
-    if min(len(positives), len(negatives)) < _FEWEST_TO_JUDGE:
+    wrong = int((blank != outcome).sum())
+    if how := _leak("blanks", min(wrong, len(blank) - wrong), outcome, _SLIPS_IN_AN_ITEM):
+        return how
+    known = outcome[~blank]
+    if min(known.sum(), len(known) - known.sum()) < _FEWEST_TO_JUDGE:
         return None
-    if blank.mean() > 0.5 and len(np.unique(outcome[blank])) > 1:
+    if blank.mean() > 0.5 and 0 < outcome[blank].sum() < blank.sum():
         return None
-    if positives.min() > negatives.max() or positives.max() < negatives.min():
-        return "through its values"
-    distinct = len(pd.unique(values[~blank]))
-    few = distinct <= min(MAX_LEVELS, (~blank).sum() / _FEWEST_TO_JUDGE)
-    return "through its values" if few and not np.isin(positives, negatives).any() else None
+    places, _ = pd.factorize(values[~blank], sort=True)
+    positives = np.bincount(places, weights=known)
+    negatives = np.bincount(places) - positives
+    # The errors of "high is positive" at each cut; the opposite rule errs in every other row.
+    errors = positives.cumsum() + negatives.sum() - negatives.cumsum()
+    fewest = min(errors.min(), len(known) - errors.max())
+    if len(positives) <= min(MAX_LEVELS, len(known) / _FEWEST_TO_JUDGE):
+        fewest = np.minimum(positives, negatives).sum()
+    share = _SLIPS_IN_A_MEASUREMENT if len(positives) > MAX_LEVELS else _SLIPS_IN_AN_ITEM
+    return _leak("values", int(fewest), known, share)
+
+
+def _leak(through: str, errors: int, outcome: np.ndarray, share: float) -> str | None:
+    """The leak in words, if a rule for the outcome errs so seldom that its errors are slips."""
+    smaller_class = min(outcome.sum(), len(outcome) - outcome.sum())
+    if errors > max(1, share * len(outcome)) or errors >= _SLIPS_IN_A_CLASS * smaller_class:
+        return None
+    return f"through its {through}" + (f" in all but {counted(errors, 'row')}" if errors else "")
 
 
 def _how_it_comes_close(values: np.ndarray, outcome: np.ndarray) -> str | None:

@@ -15,10 +15,10 @@ Action = Literal[
     "dropped",
     "missing code",
     "unreadable",
+    "converted",
     "reversed",
     "derived",
     "suspect",
-    "absent",
 ]
 LOG_COLUMNS = ["target", "name", "action", "reason"]
 EXCLUSIONS: tuple[Action, ...] = ("no outcome", "too many blanks")

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from osa_bridge.cohort.source import Source
 
 Kind = Literal["binary", "ordinal", "nominal", "continuous"]
+Clock = Literal[12, 24]
+DateOrder = Literal["day first", "month first"]
 
 FEWEST_DESCRIBED = 5
 """A summary of fewer subjects than this comes too close to showing one of them."""
@@ -45,13 +47,44 @@ class Reading(BaseModel):
     """The answer that an empty cell stands for."""
     range: tuple[float, float] | None = None
     seen: tuple[float, float] | None = None
-    """The lowest and highest value in the study, where no range was stated."""
+    """The lowest and highest value in the study."""
+    median: float | None = None
     reverse: bool = False
     """Whether a continuous value is mirrored within its range."""
     unit: str = ""
-    """What may follow a number, such as `kg`."""
+    """The unit of the values, and of any number that is written without one."""
+    skipped: str | None = None
+    """The answer that stands for a question which the form skipped."""
+    follows: str | None = None
+    """The yes-or-no column whose no means that this question was skipped."""
+    column: str | None = None
+    """The column that the variable is one `choice` or one `part` of."""
+    choice: str | None = None
+    part: int | None = None
     hours_between: tuple[str, str] | None = None
     """The two columns of clock times that the variable is derived from."""
+    clock: Clock | None = None
+    years_between: tuple[str, str] | None = None
+    """The two columns of dates that the variable is derived from."""
+    dates: DateOrder | None = None
+
+    def columns(self, name: str) -> tuple[str, ...]:
+        """The columns that the variable of this name is read from."""
+        return self.hours_between or self.years_between or (self.column or name,)
+
+
+class Target(BaseModel):
+    """The outcome's rule, kept so that a second cohort is classed alike."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    positive: tuple[str, ...]
+    """Levels; or, for a measured outcome, a cut-off such as `>=5` and any words beside it."""
+    negative: tuple[str, ...]
+    """Likewise. Without a cut-off here, the other side of the positive one is negative."""
+    measured: bool
+    reading: Reading
 
 
 class LatentGroup(BaseModel):
@@ -90,6 +123,8 @@ class Codebook(BaseModel):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the study file states it."""
     source: Source = Source()
+    target: Target | None = None
+    """None in format 1, which kept only `outcome` and `positive`."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class UnansweredError(InputError):
     def __str__(self) -> str:
         opening = f"Reading the file raises {counted(len(self.questions), 'question')}."
         how = "Answer in a study file, which `osa-bridge init` drafts, and give it with --study."
+        how += " The lines go at its top."
         return "\n\n".join([f"{opening} {how}", *map(str, self.questions)])
 
 

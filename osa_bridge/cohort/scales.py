@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 NON_ANSWERS = frozenset(
@@ -46,21 +45,33 @@ _SCALES = (
     "strongly agree",
     "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
     "none|no|normal|absent, mild, moderate, severe, very severe",
-    "very low, low, medium|moderate|normal|average, high, very high",
+    "none|no|normal|absent|negative, minimal|slight, mild|low, moderate, severe|marked, "
+    "very severe",
+    "no|none|nil|negative|neg|0|-, trace, +, ++, +++, ++++",
+    "very low, low, medium|moderate|normal|average|intermediate|middle, high, very high",
+    "none|no, low, medium|moderate|intermediate, high, very high",
+    "very unlikely, unlikely, somewhat unlikely, somewhat likely, likely, very likely",
     "very small, small, medium, large, very large",
     "very poor, poor, fair, good, very good, excellent",
     "very bad, bad|fairly bad, fair, good|fairly good, very good",
     "underweight, normal|normal weight|healthy weight, overweight, obese",
     "i, ii, iii, iv, v",
+    "0, i, ii, iii, iv, v",
 )
 _STEPS = [[step.split("|") for step in scale.split(", ")] for scale in _SCALES]
 _PLACES = [{word: i for i, step in enumerate(scale) for word in step} for scale in _STEPS]
 
-_CODE_PREFIX = re.compile(r"^\(?\d+ ?[_=:.)-] ?(?=[^\W\d])|^\d+ (?=[^\W\d])| \(.*\)$")
-_BAND = re.compile(
-    r"(?P<below><=?|≤|under|less than|up to)?(?P<above>>|over|more than)?(>=|≥)? ?"
-    r"(?P<start>\d+(\.\d+)?)(?P<rest>( ?(-|\N{EN DASH}|to) ?\d|\+| or | and | [a-z]+$)?).*"
+_NO_ANSWER = re.compile(
+    r"not (yet )?(measured|asked|assessed|tested|known|stated|given|performed|collected|obtained|"
+    r"documented|examined|ascertained|specified)|no (data|information|result)|missing .*|"
+    r"(failed|cancell?ed) (study|test|psg|recording)|(study|test|psg) (failed|cancell?ed|not done)|"
+    r"did not attend|(refused|declined) to \w+|unable to \w+|asked but unknown|nask|asku|navu|"
+    r"keine angabe|weiß nicht|unbekannt|ne sait pas|no sabe"
 )
+_CODE_PREFIX = re.compile(r"^\(?\d+ ?[_=:.)-] ?(?=[^\W\d])|^\d+ (?=[^\W\d])")
+_GLOSS = re.compile(r" \(.*\)$")
+_GRADED_YES = re.compile(r"yes(?: \(|, | - |: )(.+?)\)?")
+_YES_OR_NO = ("no", "negative", "absent", "unchecked")
 
 
 class Step(NamedTuple):
@@ -71,12 +82,57 @@ class Step(NamedTuple):
 
 def bare(key: str) -> str:
     """An answer without the code or gloss that some exports add: `1_yes`, `often (3-4 nights)`."""
-    return _CODE_PREFIX.sub("", key)
+    return _GLOSS.sub("", _CODE_PREFIX.sub("", key))
+
+
+def is_non_answer(key: str) -> bool:
+    return key in NON_ANSWERS or _NO_ANSWER.fullmatch(key) is not None
+
+
+def yes_or_no(key: str) -> bool | None:
+    """What `Y`, `FALSE`, `1` or `absent` says; None for any other answer."""
+    for steps, places in zip(_STEPS, _PLACES, strict=True):
+        if len(steps) == 2 and steps[0][0] in _YES_OR_NO and bare(key) in places:
+            return bool(places[bare(key)])
+    return None
 
 
 def on_scale(keys: Collection[str]) -> dict[str, Step] | None:
     """Each answer's step on the first scale that holds them all."""
     words = {key: bare(key) for key in keys}
+    glossed = {word for key, word in words.items() if _GLOSS.search(key)}
+    # "Yes (current)" and "Yes (past)" are two answers.
+    merges = sum(word in glossed for word in words.values()) > len(glossed)
+    if not merges and (steps := _steps(words)):
+        return steps
+    grades = _grades(keys)
+    steps = _steps(grades) if 2 < len(set(grades.values())) == len(grades) else None
+    return steps and {key: Step(step.place, key, []) for key, step in steps.items()}
+
+
+def runs_along_a_scale(keys: Sequence[str]) -> bool:
+    """Whether the first and last are steps of one scale, and any other step lies in its place."""
+    for places in _PLACES:
+        known = [places[word] for word in map(bare, keys) if word in places]
+        has_ends = bare(keys[0]) in places and bare(keys[-1]) in places
+        if (
+            has_ends
+            and max(known) - min(known) > 1
+            and known in (sorted(known), sorted(known)[::-1])
+        ):
+            return True
+    return False
+
+
+def _grades(keys: Collection[str]) -> dict[str, str]:
+    """The word that grades each answer: `mild` in `Yes (mild)` and in `mild OSA`."""
+    words = {key: (m[1] if (m := _GRADED_YES.fullmatch(key)) else bare(key)) for key in keys}
+    lasts = {word.rpartition(" ")[2] for word in words.values() if " " in word}
+    noun = f" {lasts.pop()}" if len(lasts) == 1 else ""
+    return {key: word.removesuffix(noun) for key, word in words.items()}
+
+
+def _steps(words: dict[str, str]) -> dict[str, Step] | None:
     distinct = set(words.values())
     for scale, places in zip(_STEPS, _PLACES, strict=True):
         if not distinct <= places.keys():
@@ -91,21 +147,3 @@ def _step(word: str, place: int, scale: list[list[str]]) -> Step:
     # 0 and 1 stand for no and yes only where the column itself uses them so.
     spellings = [spelling for spelling in scale[place] if not spelling.isdigit()]
     return Step(place, scale[place][0] if len(scale) == 2 else word, spellings)
-
-
-def in_band_order(keys: Sequence[str]) -> list[str] | None:
-    """Bands such as `<5`, `5-9` and `10+` from low to high; None if these are not bands."""
-    starts = {}
-    for key in keys:
-        if key in ("none", "never"):
-            starts[key] = (-1.0, 0)
-            continue
-        band = _BAND.fullmatch(key)
-        if not band or (band["start"] != key and key[0].isdigit() and not band["rest"]):
-            return None
-        starts[key] = (float(band["start"]), bool(band["above"]) - bool(band["below"]))
-    units = {unit for key in keys for unit in re.findall(r"min|hour|day|week|month|year", key)}
-    ordered = sorted(keys, key=starts.__getitem__)
-    distinct = all(starts[a] != starts[b] for a, b in pairwise(ordered))
-    same_units = all(unit in key for unit in units for key in keys) or len(units) == 1
-    return ordered if distinct and same_units else None

@@ -1,6 +1,7 @@
 """Keeping a cleaned cohort in a run folder."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning
 # Variables' names are trimmed, so none can collide with one that starts with a space.
 _SUBJECT, _OUTCOME, _FAMILY, _INCLUDED = " subject", " outcome", " family", " included"
 _STRATUM = " stratum "
-_NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source"}
+_NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source", "target"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
@@ -56,8 +57,11 @@ def load_cleaned(folder: PathLike) -> Cleaned:
     return Cleaned(cohort, included, log)
 
 
-def fingerprint(cleaned: Cleaned) -> str:
-    """A SHA-256 of what is analysed. The file's name, format and spellings do not enter it."""
+def fingerprint(cleaned: Cleaned, strata: Sequence[str] = ()) -> str:
+    """A SHA-256 of what is analysed. The file's name, format and spellings do not enter it.
+
+    Nor do the cohort's strata, but for those that `strata` names because the fits depend on them.
+    """
     cohort = cleaned.labelled
     digest = hashlib.sha256(cohort.codebook.model_dump_json(exclude=_NOT_ANALYSED).encode())
     digest.update("\n".join(cohort.answers.index).encode())
@@ -66,4 +70,6 @@ def fingerprint(cleaned: Cleaned) -> str:
         # Adding zero turns -0.0 into 0.0; NaN has many bit patterns, and infinity one.
         numbers = np.nan_to_num(np.asarray(values, dtype=float) + 0.0, nan=np.inf)
         digest.update(numbers.astype("<f8").tobytes())
+    for name in strata:
+        digest.update(cohort.strata[name].to_csv(index=False, lineterminator="\n").encode())
     return digest.hexdigest()

@@ -1,10 +1,13 @@
 """The study file: what a user says about their data. docs/study-file.md is its reference."""
 
+import os
+import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+import tomlkit
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,11 +20,12 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from osa_bridge.cohort.cells import DecimalMark, as_text, key_of
-from osa_bridge.cohort.model import Kind
+from osa_bridge.cohort.model import Clock, DateOrder, Kind
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
 
 FORMAT = 1
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def _listed(value: object) -> object:
@@ -40,6 +44,7 @@ def _encoding(name: str) -> str:
     return name
 
 
+ColumnType = Literal[Kind, "multiple"]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Answer = Annotated[str, BeforeValidator(_answer)]
 Answers = Annotated[tuple[Answer, ...], BeforeValidator(_listed)]
@@ -78,11 +83,15 @@ class ColumnSpec(Described):
     """A column's settings. Those left out are worked out from its cells."""
 
     role: Literal["predictor", "ignore"] | None = None
-    type: Kind | None = None
+    type: ColumnType | None = None
+    unit: str | None = None
+    parts: tuple[str, str] | None = None
     levels: Answers | None = None
     scores: tuple[float, ...] | None = None
     missing: Answers | None = None
     blank: Answer | None = None
+    skipped: Answer | None = None
+    follows: str | None = None
     reverse: bool = False
 
     @model_validator(mode="after")
@@ -94,7 +103,18 @@ class ColumnSpec(Described):
 
 
 class Derived(Described):
-    hours_between: tuple[str, str]
+    hours_between: tuple[str, str] | None = None
+    years_between: tuple[str, str] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_rule(self) -> Self:
+        if bool(self.hours_between) == bool(self.years_between):
+            raise ValueError("give either hours_between or years_between.")
+        return self
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.hours_between or self.years_between or ()
 
 
 class Cleaning(Section):
@@ -121,7 +141,11 @@ class Study(Section):
     negative: Answers = ()
     id: str | None = None
     """None: look for one. Empty: there is none."""
+    group: Names | None = None
+    """None: look for a column that repeats subjects. Empty: there is none."""
     drop: Names = ()
+    clock: Clock | None = None
+    dates: DateOrder | None = None
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
     header_rows: Annotated[int, Field(ge=1, le=10)] | None = None
@@ -165,7 +189,50 @@ class Study(Section):
                 update[key] = tuple(map(as_text, values))
             elif values is not None:
                 update[key] = (as_text(values),)
+        if (
+            negative is None
+            and self.positive
+            and update.get("positive", self.positive) != self.positive
+        ):
+            # They were the other side of the file's own positive values.
+            update["negative"] = ()
         return self.model_copy(update={**update, "drop": tuple(dropped)})
+
+
+def open_study(
+    path: str | os.PathLike[str] | None,
+    outcome: str | None,
+    positive: object,
+    negative: object,
+    id: str | None,
+    drop: Sequence[str],
+    sheet: str | None,
+    dictionary: object,
+) -> Study:
+    study = Study() if path is None else read_study(Path(path))
+    return study.overridden(outcome, positive, negative, id, drop, sheet, dictionary)
+
+
+def setting(*keys: str, to: object) -> str:
+    """One line of a study file, such as `columns.age.unit = "years"`."""
+    value: Any = _typed(to) if keys[-1] in ("levels", "missing", "negative") else to
+    return f"{toml_key(*keys)} = {_toml_1_0(tomlkit.item(value).as_string())}"
+
+
+def toml_key(*keys: str) -> str:
+    return _toml_1_0(tomlkit.key(keys).as_string())
+
+
+def _typed(value: object) -> Any:
+    """Whole numbers without quotation marks, where they are listed as answers."""
+    if not isinstance(value, list | tuple):
+        return value
+    return [int(v) if isinstance(v, str) and _WHOLE.fullmatch(v) else v for v in value]
+
+
+def _toml_1_0(text: str) -> str:
+    # tomlkit writes ESC as TOML 1.1 does, which tomllib cannot read.
+    return re.sub(r"\\.", lambda escape: r"\u001b" if escape[0] == r"\e" else escape[0], text)
 
 
 def read_study(path: Path) -> Study:
@@ -201,7 +268,7 @@ def parse_study(text: str, name: str) -> Study:
         raise InputError(f"{name}{_explained(error.errors()[0])}") from error
 
 
-_CHOICES = {"type": get_args(Kind), "role": ("predictor", "ignore")}
+_CHOICES = {"type": get_args(ColumnType), "role": ("predictor", "ignore")}
 _EXPECTED = {
     "tuple_type": "should be a list in square brackets",
     "model_type": "should be a table of keys, under a heading in square brackets",

@@ -14,8 +14,8 @@ from osa_bridge.cohort.cells import (
     DecimalMark,
     as_text,
     key_of,
-    leading_number,
     number_text,
+    plain_number,
     tidy,
 )
 from osa_bridge.cohort.decimals import parse_columns
@@ -82,6 +82,10 @@ class Column:
     declared: Declared
     ambiguous: str | None = None
     """A cell, such as 1,234, whose decimal mark nothing in the file settles."""
+    marks: frozenset[DecimalMark] = frozenset()
+    """The decimal marks that the study file states, or else the column or the whole file shows."""
+    na_rows: np.ndarray | None = None
+    """The rows whose cell reads `NA`. They are blank unless that is one of the answers."""
     not_applicable: np.ndarray | None = None
     """For each row, whether its cell is blank because the form skipped the question."""
 
@@ -124,29 +128,23 @@ class Column:
 
     def with_blanks_as(self, answer: str | None) -> "Column":
         """The column with this answer in its empty cells, as for a box that was not ticked."""
-        empty = self.positions < 0
-        if answer is None or not empty.any():
+        return self if answer is None else self.with_answer(answer, self.positions < 0)
+
+    def with_answer(self, answer: str, rows: np.ndarray) -> "Column":
+        if not rows.any():
             return self
         texts, numbers = self.texts, self.numbers
         if answer not in texts:
             texts, numbers = (
                 texts.insert(len(texts), answer),
-                np.append(numbers, leading_number(answer)),
+                np.append(numbers, plain_number(answer)),
             )
-        positions = np.where(empty, texts.get_indexer_for([answer])[0], self.positions)
+        positions = np.where(rows, texts.get_indexer_for([answer])[0], self.positions)
         return replace(self, positions=positions, texts=texts, numbers=numbers)
 
     def spread(self, values: np.ndarray, blank: object = np.nan) -> np.ndarray:
         """One value for each row, given one for each of `texts`."""
         return np.append(values, np.array([blank], dtype=values.dtype))[self.positions]
-
-    def require_clear_numbers(self) -> None:
-        if self.ambiguous:
-            raise InputError(
-                f'Column "{self.name}" holds {self.ambiguous}, where the comma may mark decimals '
-                "or thousands. Save the numbers with a decimal point and no thousands separator, "
-                'or run the study with decimal = "," or decimal = "." in its study file.'
-            )
 
 
 @dataclass(frozen=True)
@@ -222,7 +220,9 @@ def _column(name: str, cells: pd.Series, declared: Declared) -> Column:
         return Column(name, positions, pd.Index(list(shown), dtype="str"), numbers, declared)
     if cells.dtype != object or pd.api.types.infer_dtype(cells) == "string":
         positions, texts = _distinct_texts(cells)
-        return Column(name, positions, texts, np.full(len(texts), np.nan), declared)
+        column = Column(name, positions, texts, np.full(len(texts), np.nan), declared)
+        is_na = cells.isin(["NA"]).to_numpy() if (positions < 0).any() else None
+        return replace(column, na_rows=is_na) if is_na is not None and is_na.any() else column
     # Cells of mixed types are compared as text, because True equals 1 and a list has no hash.
     positions, texts = _distinct_texts(cells.map(as_text))
     is_stored = np.array([isinstance(cell, float) for cell in cells]) & (positions >= 0)
@@ -266,7 +266,9 @@ def _with_numerals(
         numbers = columns[name].numbers.copy()
         marks = {decimal} if decimal else found.marks or file_marks
         numbers[written[name]], ambiguous = found.read(marks)
-        read[name] = replace(columns[name], numbers=numbers, ambiguous=ambiguous)
+        read[name] = replace(
+            columns[name], numbers=numbers, ambiguous=ambiguous, marks=frozenset(marks)
+        )
     return read, decimal or (min(file_marks) if len(file_marks) == 1 else None)
 
 

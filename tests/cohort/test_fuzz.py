@@ -4,7 +4,7 @@ import datetime
 from contextlib import suppress
 
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,26 +46,40 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
 
 
-@settings(max_examples=200)
-@given(studies)
-def test_any_study_file(folder, fields):
-    with suppress(InputError):
-        cohort = load(FRAME, study=saved(folder / "study.toml", tomli_w.dumps(fields))).cohort
-        assert cohort.scores().nunique().min() >= 1
+def test_any_study_file(folder):
+    loaded = []
+
+    @settings(max_examples=200)
+    @given(studies)
+    def check(fields):
+        with suppress(InputError):
+            cohort = load(FRAME, study=saved(folder / "study.toml", tomlkit.dumps(fields))).cohort
+            assert cohort.scores().nunique().min() >= 2
+            loaded.append(fields)
+
+    check()
+    assert len(loaded) >= 10
 
 
-@MANY
-@given(names, columns)
-def test_any_column_is_read_alike_with_its_draft_and_as_new_subjects(folder, name, column):
-    frame = children(**{name: column})
-    try:
-        cleaned = load(frame)
-    except InputError:
-        return
-    draft = saved(folder / "study.toml", draft_study(frame, outcome="osa", positive="yes"))
-    assert fingerprint(load_cohort(frame, study=draft)) == fingerprint(cleaned)
-    answers = read_new_subjects(frame, cleaned.cohort.codebook).answers
-    assert answers.loc[cleaned.labelled.answers.index].equals(cleaned.labelled.answers)
+def test_any_column_is_read_alike_with_its_draft_and_as_new_subjects(folder):
+    compared = []
+
+    @MANY
+    @given(names, columns)
+    def check(name, column):
+        frame = children(**{name: column})
+        try:
+            cleaned = load(frame)
+        except InputError:
+            return
+        draft = saved(folder / "study.toml", draft_study(frame, outcome="osa", positive="yes"))
+        assert fingerprint(load_cohort(frame, study=draft)) == fingerprint(cleaned)
+        answers = read_new_subjects(frame, cleaned.cohort.codebook).answers
+        assert answers.loc[cleaned.labelled.answers.index].equals(cleaned.labelled.answers)
+        compared.append(name in cleaned.cohort.answers)
+
+    check()
+    assert sum(compared) >= 10
 
 
 @MANY

@@ -1,11 +1,19 @@
 import pandas as pd
 import pytest
 
-from osa_bridge.cohort import read_new_subjects
+from osa_bridge.cohort import read_new_subjects, read_second_cohort
 from osa_bridge.errors import InputError
 from tests.cohort.samples import children, load, logged, saved
 
-FRAME = children(item=[0, 1, 2, 3], sleep=[5, 6, 7, 8], height=[110, 125, 160], age=[2, 3, 5, 6])
+FRAME = children(
+    item=[0, 1, 2, 3],
+    sleep=[5, 6, 7, 8],
+    height=[110, 125, 160],
+    age=[2, 3, 5, 6],
+    gasps=[0, 1, 1],
+    tired=["never", "sometimes", "often"],
+    spo2=range(88, 99),
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +35,8 @@ def test_each_subject_alone_is_read_as_in_the_study(cohort, tmp_path):
         ("sleep", 77, "missing code"),
         ("weight", -9, "missing code"),
         ("height", 999, "missing code"),
-        ("item", 9, "unreadable"),
+        ("item", 9, "missing code"),
+        ("weight", "None", "missing code"),
         ("snores", "loudly", "unreadable"),
         ("weight", "heavy", "unreadable"),
     ],
@@ -61,10 +70,99 @@ def test_the_study_files_settings_hold_for_new_subjects(study):
     assert answers["item"].cat.codes.tolist() == [3]
 
 
-def test_a_few_absent_columns_are_blank_and_many_are_refused(cohort):
-    new = read_new_subjects(FRAME.drop(columns=["item", "sleep"]), cohort.codebook)
-    answers, log = new.answers, new.log
+def test_an_absent_column_is_refused_and_an_empty_one_is_blank(cohort):
+    with pytest.raises(InputError, match="it lacks item"):
+        read_new_subjects(FRAME.drop(columns="item"), cohort.codebook)
+    answers = read_new_subjects(FRAME.assign(item=None, sleep=None), cohort.codebook).answers
     assert answers.dtypes.equals(cohort.answers.dtypes)
-    assert list(logged(log, "absent")) == answers.columns[answers.isna().all()].tolist()
-    with pytest.raises(InputError, match="only 1 of the study's 7 columns"):
-        read_new_subjects(FRAME[["id", "weight"]], cohort.codebook)
+    assert answers.columns[answers.isna().all()].tolist() == ["item", "sleep"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "answer", "note"),
+    [
+        ("item", 4, "3", "nearest"),
+        ("tired", "Always", "often", "nearest"),
+        ("tired", "rarely", "sometimes", "nearest"),
+        ("weight", 99, 99, "outside the study's"),
+        ("spo2", 55, 55, "outside the study's"),
+        ("height", "1.3 m", 130, "converted to cm"),
+        ("age", "4y 6m", 4.5, ""),
+        ("gasps", "Yes", "1", ""),
+        ("gasps", False, "0", ""),
+        ("asthma", 1, "yes", ""),
+        ("asthma", "FALSE", "no", ""),
+    ],
+)
+def test_one_subject_is_read_by_what_the_cell_means(name, cell, answer, note, cohort):
+    new = read_new_subjects(FRAME.head(1).assign(**{name: cell}), cohort.codebook)
+    assert new.answers[name].tolist() == [answer]
+    assert note in new.notes.iloc[0]
+    assert (f'"{name}"' in new.notes.iloc[0]) == bool(note)
+    assert new.withheld.empty
+
+
+def test_a_note_or_a_reason_to_withhold_stays_with_its_own_row(cohort):
+    new = read_new_subjects(
+        FRAME.head(3).assign(item=[5, 1, 1], height=[120, 120, 1.2]), cohort.codebook
+    )
+    assert (new.notes != "").tolist() == [True, False, False]
+    assert new.withheld.index.tolist() == ["P002"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "rows"),
+    [
+        ("gasps", FRAME["gasps"] + 1, 60),
+        ("gasps", 2, 1),
+        ("asthma", FRAME["gasps"] + 1, 60),
+        ("item", FRAME["item"] + 1, 60),
+        ("item", "often", 1),
+        ("tired", 2, 1),
+        ("weight", FRAME["weight"] * 2.2, 60),
+        ("height", FRAME["height"] / 100, 60),
+        ("age", FRAME["age"] * 12, 60),
+    ],
+)
+def test_a_column_in_another_coding_or_unit_is_refused_by_name(name, cells, rows, cohort):
+    with pytest.raises(InputError, match=f'does not fit.*Column "{name}"'):
+        read_new_subjects(FRAME.assign(**{name: cells}).head(rows), cohort.codebook)
+
+
+def test_derived_variables_choices_and_skips_are_read_for_one_subject():
+    frame = children(
+        **{
+            "If yes, attacks": [1, 2, 3],
+            "dob": ["25/01/2015", "02/03/2016"],
+            "seen": ["01/02/2020"],
+        },
+        other=["reflux", "obesity; reflux", "obesity", "none"],
+    )
+    frame = frame[["id", "osa", "dob", "seen", "other", "asthma", "If yes, attacks"]]
+    frame.loc[frame["asthma"] == "No", "If yes, attacks"] = None
+    cohort = load(frame).cohort
+    for row in range(4):
+        new = read_new_subjects(frame.iloc[[row]], cohort.codebook)
+        pd.testing.assert_frame_equal(new.answers, cohort.answers.iloc[[row]])
+
+
+@pytest.mark.parametrize("has_target", [True, False], ids=["format 2", "format 1"])
+def test_a_second_cohort_has_its_outcome_and_strata(cohort, has_target):
+    codebook = (
+        cohort.codebook if has_target else cohort.codebook.model_copy(update={"target": None})
+    )
+    second = FRAME.head(4).assign(osa=["Y", None, "FALSE", "unknown"], site=["b", "a", "c", "a"])
+    read = read_second_cohort(second, codebook, keep=("site", "age"))
+    assert read.outcome.to_dict() == {"P000": 1, "P002": 0}
+    assert read.strata.to_dict("list") == {"site": ["b", "c"], "age": [2, 5]}
+    assert read.answers.index.equals(read.outcome.index)
+    assert list(logged(read.log, "no outcome")) == ["P001", "P003"]
+
+
+def test_a_second_cohorts_outcome_is_one_coding_but_never_a_guess(cohort):
+    assert read_second_cohort(
+        FRAME.head(2).assign(osa=[1, 0]), cohort.codebook
+    ).outcome.tolist() == [1, 0]
+    for cells in ([1, 2], ["yes", "inconclusive"]):
+        with pytest.raises(InputError, match="rule cannot class"):
+            read_second_cohort(FRAME.head(2).assign(osa=cells), cohort.codebook)

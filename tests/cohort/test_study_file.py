@@ -1,9 +1,18 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from osa_bridge.cohort import draft_study, fingerprint, load_cleaned, load_cohort, save_cleaned
+from osa_bridge.cohort import (
+    draft_study,
+    fingerprint,
+    left_out,
+    load_cleaned,
+    load_cohort,
+    save_cleaned,
+)
 from osa_bridge.cohort.studyfile import Cleaning, ColumnSpec, Derived, LatentGroupSpec, Study
 from osa_bridge.errors import InputError
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
@@ -90,6 +99,27 @@ def test_a_saved_cohort_is_loaded_as_it_was(tmp_path):
     (tmp_path / "cohort.parquet").write_text("damaged")
     with pytest.raises(InputError, match="missing or damaged"):
         load_cleaned(tmp_path)
+
+
+def test_kept_columns_are_stored_whether_or_not_they_are_predictors(tmp_path):
+    frame = FRAME.assign(site=[1, 2, 3, -9] * 15, mixed=["2", "4 mg/l", "5 mg/dl"] * 20)
+    cleaned = load(frame, drop=["site", "mixed"], keep=("site", "weight", "snores", "mixed"))
+    save_cleaned(cleaned, tmp_path)
+    strata = load_cleaned(tmp_path).cohort.strata
+    pd.testing.assert_frame_equal(strata, cleaned.cohort.strata)
+    assert strata["site"].head(4).tolist() == ["1", "2", "3", pytest.approx(np.nan, nan_ok=True)]
+    assert strata[["weight", "snores"]].equals(cleaned.cohort.answers[["weight", "snores"]])
+    assert "site" not in cleaned.cohort.answers
+    assert fingerprint(cleaned) == fingerprint(load(frame, drop=["site", "mixed"]))
+    assert fingerprint(cleaned) != fingerprint(cleaned, strata=["site"])
+
+
+def test_the_columns_left_out_are_named_with_their_reasons():
+    assert left_out(load(FRAME).log) == (
+        "Left out 4 columns: id (the id, which names the subjects); bed and wake (dates or times); "
+        'ticked (the same answer from everyone who answered; if a blank means "no", set blank in '
+        "the study file)."
+    )
 
 
 def test_the_reference_names_every_key_and_its_examples_load(study):

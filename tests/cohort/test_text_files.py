@@ -72,7 +72,7 @@ def test_the_study_file_names_any_other_encoding(study, tmp_path):
 
 def test_a_comma_that_nothing_settles_is_refused_until_the_study_file_does(study):
     frame = children(steps=["1,234", "950", "12,500"]).drop(columns="weight")
-    with pytest.raises(InputError, match=r'"steps" holds 1,234.*decimal = ","'):
+    with pytest.raises(InputError, match=r'(?s)"steps" holds 1,234.*decimal = ","'):
         load(frame)
     for mark, first in ((".", 1234), (",", 1.234)):
         assert load(frame, study=study(f'decimal = "{mark}"')).cohort.answers.steps.iloc[0] == first
@@ -90,7 +90,7 @@ def test_a_stored_number_is_not_reread_by_its_neighbours_decimal_comma():
 
 
 def test_lists_of_ticked_boxes_are_no_decimals():
-    assert variable(load(children(ticks=["1,2", "1,2,4", "3"])), "ticks").kind == "nominal"
+    assert variable(load(children(ticks=["1,2", "1,2,4", "3"])), "ticks: 4").kind == "binary"
 
 
 def test_a_unit_after_each_number_is_left_off():

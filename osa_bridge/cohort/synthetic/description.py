@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from osa_bridge.cohort.studyfile import FORMAT
 from osa_bridge.cohort.synthetic.faces import BITE_SCORES, MEASURES
@@ -79,4 +79,4 @@ def study_text() -> str:
         },
         "columns": _columns(),
     }
-    return f"{_PREAMBLE}\n{tomli_w.dumps(study)}"
+    return f"{_PREAMBLE}\n{tomlkit.dumps(study)}"

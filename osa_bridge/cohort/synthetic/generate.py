@@ -5,7 +5,6 @@ import pandas as pd
 
 from osa_bridge.cohort.clean import SYNTHETIC_PREFIX, clean
 from osa_bridge.cohort.model import Cleaned
-from osa_bridge.cohort.plan import make_plan
 from osa_bridge.cohort.studyfile import parse_study
 from osa_bridge.cohort.synthetic.description import study_text
 from osa_bridge.cohort.synthetic.faces import by_rank, faces
@@ -93,4 +92,4 @@ def simulate(subjects: int = 200, seed: int = DEFAULT_SEED) -> tuple[pd.DataFram
 
 def synthetic_cohort(subjects: int = 200, seed: int = DEFAULT_SEED) -> Cleaned:
     raw, text = simulate(subjects, seed)
-    return clean(make_plan(raw, parse_study(text, "The simulated cohort's study file")))
+    return clean(raw, parse_study(text, "The simulated cohort's study file"))

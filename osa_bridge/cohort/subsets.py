@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from osa_bridge.cohort.model import LatentGroup, Variable
-from osa_bridge.cohort.plan import Plan
+from osa_bridge.cohort.studyfile import Described, Study
+from osa_bridge.cohort.variables import Predictor
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
 
@@ -14,21 +15,26 @@ from osa_bridge.wording import suggestion
 class Selector:
     """Finds the kept variables that a name, a questionnaire or a pattern stands for."""
 
-    def __init__(self, plan: Plan, kept: Sequence[Variable]) -> None:
-        self._kept = [variable.name for variable in kept]
-        self._members = {name: [name] for name in [*plan.table.columns, *plan.study.derived]}
-        described = {name: d.spec for name, d in plan.predictors.items()}
-        self.specs = {**plan.specs, **described, **plan.study.derived}
+    def __init__(self, study: Study, kept: Sequence[Predictor]) -> None:
+        self._kept = [predictor.variable.name for predictor in kept]
+        self.specs: dict[str, Described] = {**study.columns, **study.derived}
+        self._members = {name: [name] for name in self.specs}
+        for variable, reading in kept:
+            if reading.column:
+                self._members[reading.column].append(variable.name)
+                self._members[variable.name] = [variable.name]
         self._names = list(self._members)
         for name, spec in self.specs.items():
             if spec.questionnaire and spec.questionnaire not in self._names:
-                self._members.setdefault(spec.questionnaire, []).append(name)
+                self._members.setdefault(spec.questionnaire, []).extend(self._members[name])
 
     def select(self, entries: Iterable[str], key: str) -> tuple[str, ...]:
         """In the order of the entries. Columns that cleaning dropped are passed over."""
         chosen = []
         for entry in entries:
-            names = self._members.get(entry) or [n for n in self._names if fnmatchcase(n, entry)]
+            names = self._members.get(entry) or [
+                n for name in self._names if fnmatchcase(name, entry) for n in self._members[name]
+            ]
             if not names:
                 raise InputError(
                     f'In the study file, at {key}: "{entry}" is no column or questionnaire. '
@@ -39,9 +45,9 @@ class Selector:
         return tuple(name for name in dict.fromkeys(chosen) if name in kept)
 
 
-def named_groups(plan: Plan, kept: Sequence[Variable]) -> dict[str, Any]:
+def named_groups(study: Study, predictors: Sequence[Predictor]) -> dict[str, Any]:
     """The codebook's fields that list variables."""
-    study, selector = plan.study, Selector(plan, kept)
+    selector, kept = Selector(study, predictors), [variable for variable, _ in predictors]
     pair = selector.select(study.cross_table or (), "cross_table")
     latent = {
         name: LatentGroup(
@@ -54,7 +60,7 @@ def named_groups(plan: Plan, kept: Sequence[Variable]) -> dict[str, Any]:
     if any(v.kind == "continuous" for v in kept if v.name in pair):
         raise InputError("In the study file, at cross_table: name two columns that have levels.")
     return {
-        "subsets": _subsets(plan, selector, [variable.name for variable in kept]),
+        "subsets": _subsets(study, selector, [variable.name for variable in kept]),
         "latent_groups": {name: g for name, g in latent.items() if g.modal or g.crossed},
         "network_exclude": selector.select(study.network_exclude, "network_exclude"),
         "distribution_items": selector.select(study.distribution_items, "distribution_items"),
@@ -62,17 +68,17 @@ def named_groups(plan: Plan, kept: Sequence[Variable]) -> dict[str, Any]:
     }
 
 
-def _subsets(plan: Plan, selector: Selector, kept: list[str]) -> dict[str, tuple[str, ...]]:
+def _subsets(study: Study, selector: Selector, kept: list[str]) -> dict[str, tuple[str, ...]]:
     members = {
         name: set(selector.select(entries, f"subsets.{name}"))
-        for name, entries in plan.study.subsets.items()
+        for name, entries in study.subsets.items()
     }
     for column, spec in selector.specs.items():
         for name in spec.subsets:
-            members.setdefault(name, set()).add(column)
+            members.setdefault(name, set()).update(selector.select([column], "subsets") or [column])
     for name, chosen in members.items():
         alike = get_close_matches(name, members.keys() - {name}, n=1, cutoff=0.8)
-        if alike and len(chosen) == 1 < len(members[alike[0]]) and name not in plan.study.subsets:
+        if alike and len(chosen) == 1 < len(members[alike[0]]) and name not in study.subsets:
             raise InputError(
                 f'In the study file, only "{chosen.pop()}" is in the subset "{name}". Did you mean '
                 f'"{alike[0]}"? If not, list the subset under [subsets].'

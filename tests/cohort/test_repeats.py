@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osa_bridge.cohort import load_cohort
+from osa_bridge.cohort import UnansweredError, load_cohort
 
 CHILD = np.tile(np.arange(60), 3)
 
@@ -21,7 +21,6 @@ def families(frame, **options):
 @pytest.mark.parametrize(
     "column",
     [
-        {"patient_id": CHILD + 500},
         {"nhs_number": CHILD * 7919 + 4_000_000_001},
         {"Patient Name": [f"Child {number}x" for number in CHILD]},
         {"ptid": [f"k{number}" for number in CHILD]},
@@ -30,8 +29,23 @@ def families(frame, **options):
     ids=lambda column: next(iter(column)),
 )
 @pytest.mark.parametrize("id", [None, "record_id"])
-def test_a_childs_visits_are_one_family_whatever_the_column_is_called(column, id):
-    assert families(visits().assign(**column), id=id).tolist() == CHILD.tolist()
+def test_a_childs_visits_are_asked_about_whatever_the_column_is_called(column, id, study):
+    frame = visits().assign(**column)
+    with pytest.raises(UnansweredError, match=next(iter(column))) as raised:
+        families(frame, id=id)
+    (question,) = raised.value.questions
+    related, unrelated = question.answers.values()
+    assert families(frame, id=id, study=study(related)).tolist() == CHILD.tolist()
+    assert families(frame, id=id, study=study(unrelated)).tolist() == list(range(180))
+
+
+def test_the_group_column_joins_rows_and_is_no_predictor(study):
+    frame = visits(noise=9).assign(household=CHILD // 2)
+    cohort = load_cohort(
+        frame, outcome="osa", positive=1, study=study('group = "household"')
+    ).cohort
+    assert cohort.family.tolist() == (CHILD // 2).tolist()
+    assert "household" not in cohort.answers
 
 
 def test_a_patient_id_joins_visits_even_where_the_answers_do_not_show_it():

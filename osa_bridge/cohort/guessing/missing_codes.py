@@ -1,0 +1,254 @@
+"""Telling a code for "no answer" from a real value."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+
+from osa_bridge.cohort.cells import key_of, number_text, plain_number
+from osa_bridge.cohort.guessing import thresholds as limit
+from osa_bridge.cohort.guessing.doubts import Doubts, are_few
+from osa_bridge.cohort.guessing.measurements import amounts_of
+from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.scales import bare, is_non_answer
+from osa_bridge.cohort.studyfile import ColumnSpec
+from osa_bridge.cohort.table import Column
+from osa_bridge.wording import counted, listing
+
+_ONES = [int("1" * digits) for digits in range(1, 9)]
+NINES = frozenset(9 * ones for ones in _ONES) | {99.9, 999.9, 99.99, 999.99}
+HIGH = NINES | {code for ones in _ONES for code in (7 * ones, 8 * ones, 9 * ones - 2, 9 * ones - 1)}
+LOW = frozenset(-code for code in HIGH | {1, 2, 3})
+_REPEATED_DIGITS = frozenset(digit * ones for digit in range(1, 10) for ones in _ONES[1:])
+"""Such as 55 or 111: codes too, but only beside the few scores of an item."""
+_LONGEST_NON_ANSWER = 30
+
+
+@dataclass
+class Codes:
+    """The conventional codes in one column."""
+
+    certain: list[str] = field(default_factory=list)
+    likely: list[str] = field(default_factory=list)
+    """Codes in a file that uses nines elsewhere. In another they may be values."""
+    unlikely: list[str] = field(default_factory=list)
+    """A lone 7 or 88: a value, unless the file uses nines elsewhere."""
+    unclear: list[str] = field(default_factory=list)
+    """What the rest of the file cannot settle."""
+
+
+def find_codes(columns: Mapping[str, Column]) -> dict[str, Codes]:
+    """Each column's codes, with those settled that the file's other columns can settle."""
+    found = {name: _codes(column) for name, column in columns.items()}
+    uses_nines = any(plain_number(code) in NINES for c in found.values() for code in c.certain)
+    for name, codes in found.items():
+        if not uses_nines:
+            codes.unclear += codes.likely
+            continue
+        codes.certain += codes.likely
+        is_stray = are_few(_cells(columns[name], codes.unlikely), columns[name])
+        (codes.certain if is_stray else codes.unclear).extend(codes.unlikely)
+    return found
+
+
+def settle_codes(
+    column: Column,
+    spec: ColumnSpec,
+    codes: Codes,
+    doubts: Doubts,
+    *,
+    any_cell_matters: bool = False,
+) -> tuple[str, ...]:
+    """The study file's codes; else those declared or found that it does not call answers."""
+    if spec.missing is not None:
+        return tuple(map(key_of, spec.missing))
+    listed = set(map(key_of, spec.levels or ()))
+    low, high = spec.range or (np.inf, np.inf)
+    labels = column.declared.value_labels
+
+    def unlisted(found: list[str]) -> list[str]:
+        return [
+            code
+            for code in dict.fromkeys(found)
+            if not listed & {code, key_of(labels.get(code, code))}
+            and not low <= plain_number(code) <= high
+        ]
+
+    missing = unlisted([*column.declared.missing, *codes.certain])
+    # A stated range or list of levels has already said what becomes of any other value.
+    if not spec.range and (unclear := unlisted(codes.unclear)) and (any_cell_matters or not listed):
+        cells = _cells(column, unclear)
+        if are_few(cells, column) and not any_cell_matters:
+            doubts.notes.append(
+                "holds what may be a missing code, far from the rest; it was kept as a value"
+            )
+        else:
+            doubts.ask(
+                f"holds {listing(unclear)} in {counted(cells, 'cell')}, far from its other values.",
+                {
+                    'If that is a code for "no answer"': doubts.settings(missing=missing + unclear),
+                    "If it is a real value": doubts.settings(missing=missing),
+                },
+            )
+    return tuple(missing)
+
+
+def is_impossible(value: float | np.ndarray, low: float, high: float) -> np.ndarray:
+    """Whether a value is too far from the span of the others to be the same measurement."""
+    reach = limit.POSSIBLE_SPANS * (high - low)
+    ceiling = max(high + reach, limit.POSSIBLE_RATIO * high)
+    floor = min(low - reach, 0)
+    # Metres among centimetres lie close to the span by difference, and far from it by ratio.
+    if 0 < high < limit.NARROW_RATIO * low and low > limit.LARGEST_ITEM_SCORE:
+        floor = low / limit.UNIT_RATIO
+    return np.logical_or(value > ceiling, value < floor)
+
+
+def is_low_code(code: float, low: float, high: float) -> bool:
+    """Whether a negative number is a code beyond doubt, beside values from `low` to `high`."""
+    if code not in LOW:
+        return False
+    if code <= -limit.LARGEST_ITEM_SCORE:
+        return low >= 0 or low - code >= high - low
+    return low >= limit.CROWDED
+
+
+def _cells(column: Column, codes: list[str]) -> int:
+    return int(column.counts[column.holds(codes)].sum())
+
+
+def _codes(column: Column) -> Codes:
+    codes = Codes(certain=non_answers(column))
+    rest = column.without([*column.declared.missing, *codes.certain])
+    numbers = amounts_of(rest, ColumnSpec()).numbers
+    is_number = ~np.isnan(numbers)
+    values, places = np.unique(numbers[is_number], return_inverse=True)
+    counts = np.bincount(places, weights=rest.counts[is_number])
+    labels = column.declared.value_labels
+    if labels and all(key in labels for key in rest.keys):
+        # Where every value has a meaning, each is an answer wherever it stands.
+        return codes
+    if len(values) == 1 and rest.words and abs(values[0]) in NINES:
+        # The only number among words.
+        codes.certain.append(number_text(values[0]))
+        return codes
+    start = _low_codes(column.name, values, counts, codes)
+    _high_codes(column.name, values[start:], counts[start:], codes)
+    for code in [*codes.certain, *codes.likely]:
+        if code in labels and not is_non_answer(bare(key_of(labels[code]))):
+            (codes.certain if code in codes.certain else codes.likely).remove(code)
+            codes.unclear.append(code)
+    # 99% and 99 kg are no codes.
+    return Codes(
+        *(
+            [code for code in found if _cells(column, [code]) or code in labels]
+            for found in astuple(codes)
+        )
+    )
+
+
+def non_answers(column: Column) -> list[str]:
+    if len(column.texts) > limit.SAMPLED_TEXTS and np.isnan(column.numbers).all():
+        # An id or free text would take long to go through, and a non-answer repeats.
+        words = set(map(key_of, column.texts[column.counts > 1].tolist()))
+    else:
+        words = set(column.words.values())
+    signs = {"-"} if "+" in words or "++" in words else set()
+    found = [w for w in words - signs if len(w) < _LONGEST_NON_ANSWER and is_non_answer(w)]
+    labels = {code: bare(key_of(label)) for code, label in column.declared.value_labels.items()}
+    return sorted(found) + [
+        c for c, label in labels.items() if is_non_answer(label) and label not in signs
+    ]
+
+
+def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> int:
+    """Note the codes at the bottom, and give the place of the first value above them."""
+    end = 0
+    while end < len(values) - 1 and values[end] in LOW:
+        end += 1
+    # -2, -1, 1, 2 is a scale.
+    if end and values[0] == -values[-1] > -limit.LARGEST_ITEM_SCORE:
+        return 0
+    while end and not is_low_code(values[end - 1], values[end], values[-1]):
+        gap, span = values[end] - values[end - 1], values[-1] - values[end]
+        if values[end] >= 0 and gap >= max(2, span / 2) and not hints(name, "signed"):
+            is_lone = end == 1 and counts[0] <= limit.CODE_SHARE * counts.sum()
+            (codes.certain if is_lone else codes.likely).extend(map(number_text, values[:end]))
+            return end
+        end -= 1
+    codes.certain += map(number_text, values[:end])
+    if len(values) - end > limit.MAX_LEVELS and values[end] == 0:
+        first, median, third = np.quantile(
+            np.repeat(values[end + 1 :], counts[end + 1 :].astype(int)), [0.25, 0.5, 0.75]
+        )
+        spread = third - first
+        if median > limit.ZERO_SPREADS * spread and values[end + 1] > spread:
+            (codes.certain if hints(name, "never zero") else codes.unclear).append("0")
+            return end + 1
+    return end
+
+
+def _high_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> None:
+    """Note the longest run of conventional codes at the top that stands apart from the rest."""
+    first = len(values)
+    while first > 1 and (values[first - 1] in HIGH or values[first - 1] in _REPEATED_DIGITS):
+        first -= 1
+    for start in range(first, len(values)):
+        share = counts[start:].sum() / counts.sum()
+        run, rest = values[start:].tolist(), values[:start]
+        judge = _one_digit if run[0] < 10 else _several_digits
+        if run[0] >= limit.CODE_RATIO * rest[-1] and (
+            verdict := judge(name, run, rest, share, counts[start - 1])
+        ):
+            if (
+                verdict != "certain"
+                and run[0] < run[-1]
+                and is_impossible(run[-1], rest[0], run[-2])
+            ):
+                # The 99 of 7, 8, 99 is a code whatever the others are.
+                codes.certain.append(number_text(run[-1]))
+                return _high_codes(name, values[:-1], counts[:-1], codes)
+            getattr(codes, verdict).extend(map(number_text, run))
+            return None
+    return None
+
+
+def _stands_apart(run: list[float], rest: np.ndarray, at_top: float) -> bool:
+    gap, span = run[0] - rest[-1], rest[-1] - rest[0]
+    if not NINES.intersection(run):
+        return bool(gap >= span)
+    crowded = gap >= span / 4 and at_top >= limit.CROWDED
+    return bool(gap >= (span / 2 if run[0] > 10 else span) or crowded)
+
+
+def _one_digit(
+    name: str, run: list[float], rest: np.ndarray, share: float, at_top: float
+) -> str | None:
+    """One digit is a code only on an item, whose scores are small whole numbers."""
+    is_item = -3 <= rest[0] <= 2 and not (rest % 1).any()
+    if not is_item or share > limit.VALUE_SHARE or not _stands_apart(run, rest, at_top):
+        return None
+    if hints(name, "quantity") and len(rest) > 2:
+        return "unclear" if 9 in run and run[0] - rest[-1] >= limit.CLEAR_GAP else None
+    if 9 not in run:
+        return "unlikely"
+    clear = run[0] - rest[-1] >= limit.CLEAR_GAP and (rest[0] < 2 or run[0] == 9)
+    most = 1 / 2 if rest[-1] <= 2 else limit.CODE_SHARE
+    return "certain" if clear and share <= most else "likely"
+
+
+def _several_digits(
+    name: str, run: list[float], rest: np.ndarray, share: float, at_top: float
+) -> str | None:
+    is_item = rest[-1] <= 10 and not (rest % 1).any() and not hints(name, "quantity")
+    if (run[0] not in HIGH and not is_item) or (run[0] <= 100 and hints(name, "to a hundred")):
+        return None
+    if is_impossible(run[0], rest[0], rest[-1]):
+        if run[-1] in NINES or run[0] > 100 or is_item:
+            return "certain" if run[0] > 50 else "unlikely"
+        return "unlikely"
+    if run[0] not in HIGH or share > limit.VALUE_SHARE or not _stands_apart(run, rest, at_top):
+        return None
+    if hints(name, "never zero") and run[0] <= limit.POSSIBLE_RATIO * rest[-1]:
+        return "unclear"
+    return "likely" if NINES.intersection(run) else "unlikely"

@@ -1,0 +1,223 @@
+"""Settling which of the outcome's values are positive, and which are known to be negative."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from osa_bridge.cohort.cells import key_of
+from osa_bridge.cohort.guessing import measurements
+from osa_bridge.cohort.guessing.doubts import Doubts
+from osa_bridge.cohort.guessing.levels import Levels, find_levels
+from osa_bridge.cohort.guessing.missing_codes import Codes, settle_codes
+from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
+from osa_bridge.cohort.model import Reading, Target
+from osa_bridge.cohort.outcome import classes, cut_off
+from osa_bridge.cohort.scales import bare, on_scale
+from osa_bridge.cohort.studyfile import ColumnSpec, Study, setting
+from osa_bridge.cohort.table import Column
+from osa_bridge.cohort.variables import spellings
+from osa_bridge.errors import InputError
+from osa_bridge.wording import counted, listing
+
+_UNDECIDED = re.compile(
+    r"inconclusive|indeterminate|equivocal|borderline|unclear|uncertain|maybe|possible|probable|"
+    r"suspected|undetermined|awaiting.*|invalid|nd|ni|dna|tbc|tbd"
+)
+
+
+def guess_outcome(column: Column, study: Study, codes: Codes, doubts: Doubts) -> Study:
+    """The study with its positive and negative values, and the outcome's own settings."""
+    spec = study.columns[column.name]
+    positive, negative = (_parted(column, side) for side in (study.positive, study.negative))
+    named = spec.model_copy(update={"levels": (*positive, *negative, *(spec.levels or ()))})
+    is_measured = any(map(cut_off, positive))
+    if not is_measured:
+        # A value of its own kind is asked about below, with any others.
+        codes = Codes(certain=codes.certain)
+    missing = settle_codes(column, named, codes, doubts, any_cell_matters=True)
+    column = column.without(missing)
+    if not len(column.texts):
+        raise InputError(f'Outcome column "{column.name}" is blank. Name another with --outcome.')
+    if len(set(column.keys[:MAX_LEVELS])) == 1:
+        raise InputError(
+            f'Outcome column "{column.name}" has one class: every subject has '
+            f'"{column.texts[0]}". A study needs both cases and controls. Add the other class, '
+            "or name another column with --outcome."
+            + ' If a blank means "no", set blank for this column in a study file.'
+            * bool((column.positions < 0).any())
+        )
+    if is_measured and not _are_named_levels(column, positive):
+        found, positive, negative = _by_cut_off(column, spec, positive, negative, doubts)
+    else:
+        found, positive, negative = _by_value(column, positive, negative, doubts)
+    spec = spec.model_copy(update={"missing": missing, "role": None, **found})
+    update = {"positive": tuple(positive), "negative": tuple(negative)}
+    return study.model_copy(update={**update, "columns": {**study.columns, column.name: spec}})
+
+
+def _parted(column: Column, values: Sequence[str]) -> list[str]:
+    """The values asked for. Commas part them, unless the whole is one value or a cut-off."""
+    return [
+        part.strip()
+        for text in values
+        for part in (
+            [text] if cut_off(text) or column.holds([key_of(text)]).any() else text.split(",")
+        )
+        if part.strip()
+    ]
+
+
+def _are_named_levels(column: Column, positive: list[str]) -> bool:
+    """Whether what looks like a cut-off is one of a few bands or words, with no number beside."""
+    if not all(column.holds([key_of(value)]).any() for value in positive):
+        return False
+    if sum(cut_off(value) is not None for value in positive) > 1:
+        return True
+    rule = Target(
+        column="", positive=tuple(positive), negative=(), measured=True, reading=Reading()
+    )
+    is_labelled = any(key in column.declared.value_labels for key in column.keys if key.isdigit())
+    return is_labelled or bool(
+        np.isnan(column.numbers).all() and np.isnan(classes(column, rule)).any()
+    )
+
+
+_Settled = tuple[dict[str, object], list[str], list[str]]
+"""The outcome column's settings, the positive values and the negative ones."""
+
+
+def _by_cut_off(
+    column: Column, spec: ColumnSpec, positive: list[str], negative: list[str], doubts: Doubts
+) -> _Settled:
+    positive, negative = (
+        ["{}{:g}".format(*cut) if (cut := cut_off(value)) else value for value in side]
+        for side in (positive, negative)
+    )
+    if max(sum(cut_off(value) is not None for value in side) for side in (positive, negative)) > 1:
+        raise InputError("Give --positive one cut-off, and --negative at most one.")
+    amounts = measurements.amounts_of(column, spec)
+    unit = measurements.settle_unit(column, amounts, spec, doubts)
+    rule = Target(
+        column=column.name,
+        positive=tuple(positive),
+        negative=tuple(negative),
+        measured=True,
+        reading=Reading(unit=unit),
+    )
+    values = classes(column, rule)
+    unread = np.isnan(values)
+    if unread.all():
+        raise InputError(
+            f'A cut-off needs numbers, but "{column.name}" holds {listing(column.texts, 6)}. '
+            "Give --positive the values that count as positive, parted by commas."
+        )
+    if unread.any() and not any(map(cut_off, negative)):
+        texts = column.texts[unread].tolist()
+        blanked = doubts.corrections((text, "") for text in texts)
+        answers = {"If those subjects have no outcome, or one that you write in": blanked}
+        if not negative and not any(map(cut_off, texts)):
+            answers["If they are controls"] = setting("negative", to=texts)
+        doubts.ask(
+            f"is the outcome, and has {counted(column.counts[unread].sum(), 'cell')} that "
+            f"{positive[0]} cannot class: {listing(texts, 8, 30)}.",
+            answers,
+        )
+    _check_both_classes(column, positive, 1 in values, not (values == 1).all())
+    return {"type": "continuous", "unit": unit or None, "levels": None}, positive, negative
+
+
+def _by_value(column: Column, positive: list[str], negative: list[str], doubts: Doubts) -> _Settled:
+    if len(set(column.keys)) > MAX_LEVELS:
+        way_out = (
+            'Give a cut-off, such as --positive ">=5"'
+            if len(column.words) < len(column.texts) / 2
+            else "Name a column with a few classes, using --outcome"
+        )
+        raise InputError(
+            f'Outcome column "{column.name}" has over {MAX_LEVELS} different values. {way_out}.'
+        )
+    levels = find_levels(column, numeric=not column.words)
+    cases = _chosen(column, levels, positive, "positive")
+    others = [name for name in levels.scores if name not in cases]
+    _check_both_classes(column, cases, True, bool(others))
+    controls = _chosen(column, levels, negative, "negative") if negative else others
+    if both := [name for name in controls if name in cases]:
+        raise InputError(f"{listing(both)} is given as both positive and negative. Choose one.")
+    if not negative and not _are_known_negative(levels, cases, others):
+        _ask_which_are_negative(column, cases, others, doubts)
+    return {"type": "nominal", "levels": tuple(levels.scores)}, cases, controls
+
+
+def _chosen(column: Column, levels: Levels, values: list[str], side: str) -> list[str]:
+    """The levels that these values name. `yes` names both `Yes (mild)` and `Yes (severe)`."""
+    names = list(levels.scores)
+    known, chosen = spellings(column, names), set()
+    for key in map(key_of, values):
+        glossed = {level for spelling, level in known.items() if bare(spelling) == key}
+        chosen |= {known[key]} if key in known else glossed or {""}
+        if "" in chosen:
+            lacks = f'no value "{values[list(map(key_of, values)).index(key)]}". It has '
+            break
+    else:
+        if chosen:
+            return [name for name in names if name in chosen]
+        lacks = ""
+    example = names[1:] if levels.ordered else names[-1:]
+    raise InputError(
+        f'Outcome column "{column.name}" has {lacks}{counted(len(names), "value")} '
+        f"({listing(names, MAX_LEVELS)}). Say which count as {side}, as in: "
+        f'--{side} "{",".join(example if side == "positive" else names[:1])}"'
+    )
+
+
+def _are_known_negative(levels: Levels, cases: list[str], others: list[str]) -> bool:
+    """The only other value is, and so is the rest of a scale that is cut in two."""
+    if any(_UNDECIDED.fullmatch(bare(key_of(name))) for name in others):
+        return False
+    if len(others) == 1:
+        return True
+    names = list(levels.scores)
+    # Among bare codes 1, 2, 3, the two that are not positive may be "no" and "not known".
+    may_fall = not all(name.isdigit() for name in names)
+    return levels.ordered and (
+        cases == names[-len(cases) :] or (may_fall and cases == names[: len(cases)])
+    )
+
+
+def _ask_which_are_negative(
+    column: Column, cases: list[str], others: list[str], doubts: Doubts
+) -> None:
+    known = spellings(column, [*cases, *others])
+    cells = {name: column.holds(k for k in known if known[k] == name) for name in others}
+    counts = {name: int(column.counts[held].sum()) for name, held in cells.items()}
+
+    def likelihood(name: str) -> tuple[bool, bool, int]:
+        key = key_of(name)
+        is_opposite = bool(on_scale([key, key_of(cases[0])])) or key in ("0", "no", "control")
+        return not _UNDECIDED.fullmatch(key), is_opposite, counts[name]
+
+    likeliest = max(others, key=likelihood)
+    answers = {
+        f"If only {likeliest} is negative, and the rest have no outcome": [likeliest],
+        "If they are all negative": others,
+    }
+    values = listing((f"{name} ({counts[name]:,})" for name in others), MAX_LEVELS)
+    doubts.ask(
+        f"is the outcome. Beside {listing(cases)} it holds {values}, and not all of these are "
+        "known to be negative. Add any that is positive to --positive, and give the negative "
+        "ones to --negative or in the study file.",
+        {
+            meaning: setting("negative", to=negative)
+            for meaning, negative in list(answers.items())[len(others) == 1 :]
+        },
+    )
+
+
+def _check_both_classes(column: Column, positive: list[str], cases: bool, controls: bool) -> None:
+    if not (cases and controls):
+        raise InputError(
+            f'With --positive "{", ".join(positive)}", {"every" if cases else "no"} subject is '
+            f'positive in "{column.name}". A study needs both classes: check the column and '
+            "--positive."
+        )

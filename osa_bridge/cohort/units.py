@@ -1,0 +1,149 @@
+"""Numbers as clinics write them: `1.35 m`, `4y 6m`, `8:30`, `<0.7`."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from osa_bridge.cohort.decimals import parse_columns
+from osa_bridge.cohort.table import Column
+
+
+class Unit(NamedTuple):
+    dimension: str
+    size: float
+    spellings: str
+    subunit: str = ""
+    """What a second number counts if it names no unit, as in `7h30`."""
+
+
+UNITS = {
+    "mm": Unit("length", 0.1, "millimetre millimeter"),
+    "cm": Unit("length", 1, "centimetre centimeter"),
+    "m": Unit("length", 100, "metre meter", "cm"),
+    "in": Unit("length", 2.54, "inch inches \" '' ”"),
+    "ft": Unit("length", 30.48, "foot feet '", "in"),
+    "g": Unit("mass", 0.001, "gm gr gram gramm gramme"),
+    "kg": Unit("mass", 1, "kilo kilogram"),
+    "oz": Unit("mass", 0.028349523125, "ounce"),
+    "lb": Unit("mass", 0.45359237, "pound", "oz"),
+    "st": Unit("mass", 6.35029318, "stone", "lb"),
+    "seconds": Unit("time", 1 / 3600, "sec second sekunden"),
+    "minutes": Unit("time", 1 / 60, "min minute minuten minuto"),
+    "hours": Unit("time", 1, "h hr hour std stunde stunden heure hora", "minutes"),
+    "days": Unit("time", 24, "d day tag tage jour día dia"),
+    "weeks": Unit("time", 168, "w wk week woche wochen semaine semana", "days"),
+    "months": Unit("time", 730.5, "mo mon mth month monat monate mois mes meses mesi"),
+    "years": Unit("time", 8766, "y yr yo y/o y.o year jahr jahre ans año ano anni jaar", "months"),
+    "%": Unit("share", 0.01, "percent pct"),
+    "fraction": Unit("share", 1, ""),
+}
+ZEROS = frozenset({"none", "nil", "no", "never", "zero"})
+"""Words that stand for 0 among numbers."""
+
+_SPELT = {word: name for name, unit in UNITS.items() for word in [name, *unit.spellings.split()]}
+_SIGNS = {"≤": "<=", "up to": "<=", "≥": ">=", "at least": ">=", "+": ">=", "or more": ">="}
+_SIGNS |= {"or less": "<="} | dict.fromkeys(["under", "below", "less than"], "<")
+_SIGNS |= dict.fromkeys(["over", "above", "more than"], ">")
+_AMOUNT = re.compile(
+    r"(?P<sign>[<>]=?|[≤≥]|under|below|less than|up to|over|above|more than|at least)? ?"
+    r"(?P<number>-?(?:\d+(?:[., ']\d{3})*(?:[.,]\d+)?|[.,]\d+))(?P<plus>\+)? ?"
+    r"(?:(?P<unit>[%\"”]|''?|[°/]?[^\W\d](?:[^\W\d]|[/.²]){0,11}?|[^\W\d]+/\w+)"
+    r"(?:,? ?(?:and )?(?P<rest>\d+(?:\.\d+)?) ?(?P<subunit>[\"”]|''|[^\W\d]+)?)?)?"
+    r"(?: old| (?P<open>or more|or less))?"
+)
+_HOURS_MINUTES = re.compile(
+    r"(?:0 days )?([01]?\d|2[0-4]):([0-5]\d)(?::00)?(?: ?(?:h|hrs?|hours))?"
+)
+_WEEKS_DAYS = re.compile(r"([2-4]\d) ?\+ ?([0-6])(?: ?(?:w|wks?|weeks))?")
+
+
+def unit_named(word: str, beside: str = "") -> str:
+    """The one spelling of a unit. Beside a unit of time, `m` is minutes or months."""
+    word = word.casefold().rstrip(".")
+    if word == "m" and dimension(beside) == "time":
+        return "minutes" if UNITS[beside].size <= 1 else "months"
+    singular = word.removesuffix("s") if len(word) > 2 else word
+    return _SPELT.get(word) or _SPELT.get(singular, singular)
+
+
+def dimension(unit: str) -> str | None:
+    return UNITS[unit].dimension if unit in UNITS else None
+
+
+def factor(unit: str, target: str) -> float:
+    """How many of `target` make one `unit`; NaN if they cannot be converted."""
+    if unit == target:
+        return 1.0
+    if dimension(unit) and dimension(unit) == dimension(target):
+        return UNITS[unit].size / UNITS[target].size
+    return np.nan
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """What a column's distinct cells say as numbers. The keys are places among its texts."""
+
+    numbers: np.ndarray
+    """Each in its own unit, or NaN."""
+    units: dict[int, str] = field(default_factory=dict)
+    signs: dict[int, str] = field(default_factory=dict)
+    """The `<` or `>=` of each cell that gives only a limit."""
+    ambiguous: str | None = None
+    """A number, such as 1,234, whose decimal mark nothing settles."""
+
+    def in_unit(self, target: str) -> np.ndarray:
+        """The numbers in this unit, which bare numbers are taken to have; NaN if they cannot be."""
+        numbers = self.numbers.copy()
+        for place, unit in self.units.items():
+            if unit != target:
+                numbers[place] = round(numbers[place] * factor(unit, target), 9)
+        return numbers
+
+
+def read_amounts(column: Column, unit: str = "") -> Amounts:
+    """The column's numbers. `unit` is the one expected, which tells metres from months."""
+    found = {
+        place: match
+        for place, word in column.words.items()
+        if (match := _AMOUNT.fullmatch(_spelt_out(word)))
+    }
+    if not found:
+        return Amounts(column.numbers, ambiguous=column.ambiguous)
+    spelt = {unit_named(word) for word in {match["unit"] or "" for match in found.values()}}
+    beside = unit or min((name for name in spelt if dimension(name) == "time"), default="")
+    (written,) = parse_columns([pd.Index([m["number"] for m in found.values()], dtype="str")])
+    firsts, ambiguous = written.read(written.marks or set(column.marks))
+    numbers, units, signs = column.numbers.copy(), {}, {}
+    for (place, match), first in zip(found.items(), firsts.tolist(), strict=True):
+        own = unit_named(match["unit"] or "", beside)
+        numbers[place] = first + _remainder(match, own)
+        if np.isnan(numbers[place]):
+            continue
+        if own:
+            units[place] = own
+        if sign := match["sign"] or match["plus"] or match["open"]:
+            signs[place] = _SIGNS.get(sign, sign)
+    return Amounts(numbers, units, signs, column.ambiguous or ambiguous)
+
+
+def _spelt_out(word: str) -> str:
+    """`8:30` as hours and minutes, and a gestation of `38+2` as weeks and days."""
+    if match := _HOURS_MINUTES.fullmatch(word):
+        return f"{match[1]} h {match[2]}"
+    if match := _WEEKS_DAYS.fullmatch(word):
+        return f"{match[1]} w {match[2]}"
+    return word
+
+
+def _remainder(match: re.Match[str], unit: str) -> float:
+    """The `6m` of `4y 6m` in years. NaN unless it is less than one of the first unit."""
+    if not match["rest"]:
+        return 0.0
+    if unit not in UNITS:
+        return np.nan
+    subunit = unit_named(match["subunit"] or UNITS[unit].subunit, unit)
+    part = float(match["rest"]) * factor(subunit, unit)
+    return round(part, 9) if part < 1 else np.nan
