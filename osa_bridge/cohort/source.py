@@ -36,7 +36,7 @@ class Source(BaseModel):
     decimal_is_guessed: bool = False
     """If so, a new file that shows another mark is read by its own."""
     header: tuple[tuple[str, ...], ...] = ()
-    """The rows of names and labels above the subjects, in a text file or a workbook."""
+    """The rows of names and labels above the subjects."""
     summary_rows: tuple[str, ...] | None = None
     """As the study file states them."""
     corrections: dict[str, dict[str, str]] = {}

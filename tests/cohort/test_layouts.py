@@ -184,9 +184,14 @@ def test_boxes_that_are_headed_by_their_own_answer(file):
     ],
 )
 def test_none_of_a_few_new_subjects_is_lost(file, rows):
-    study = read(file(NAMES, *ROWS, *FOOTERS["four statistics"]))
-    new = read_like(study, file(NAMES, *rows, name="b.csv"))
-    assert (cells(new, "id"), new.questions) == ([row[0] for row in rows], ())
+    for data in file(NAMES, *ROWS, *FOOTERS["four statistics"]), pd.DataFrame(ROWS, columns=NAMES):
+        new = read_like(read(data), file(NAMES, *rows, name="b.csv"))
+        assert (cells(new, "id"), new.questions) == ([row[0] for row in rows], ())
+
+
+def test_many_new_subjects_may_have_labels_that_the_study_lacked(file):
+    new = file(NAMES, ["Child", "Body mass", "Snores", "Neck", "OSA"], *ROWS, name="b.csv")
+    assert cells(read_like(read(file(NAMES, *ROWS)), new), "id") == IDS
 
 
 def test_one_stated_header_row_is_taken_alone(file):

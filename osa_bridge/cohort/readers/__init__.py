@@ -97,7 +97,8 @@ def _named(sheet: Sheet) -> Sheet:
         for name, header in zip(names, headers, strict=True)
         if header in sheet.declared
     }
-    return replace(sheet, frame=sheet.frame.set_axis(names, axis=1), declared=declared)
+    named = replace(sheet, frame=sheet.frame.set_axis(names, axis=1), declared=declared)
+    return named.remembering(header=sheet.source.header or (tuple(names),))
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:

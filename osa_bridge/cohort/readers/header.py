@@ -19,6 +19,7 @@ TOP_ROWS = LAST_HEADER_ROW + _COMPARED_ROWS
 _FULL_SHARE = 0.6
 """A row of names has more than this share of the cells of the fullest row. Titles have fewer."""
 _MOST_GUESSED_ROWS = 3
+_FEW_ROWS = 10
 _FEWEST_LABELS = 2
 _FEWEST_LABELS_OVER_WORDS = 4
 """Words among words say less than words among numbers: a subject may give a rare answer."""
@@ -68,8 +69,8 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
     if count is None:
         is_stacked = rises or (start + 1 < len(top) and _interlock(top[start], top[start + 1]))
         count = _with_import_ids(top[start:]) or 1 + is_stacked
-        # Under the study's own names, a strange first row is a strange subject.
-        if not is_known:
+        # Among a few new subjects, a strange first row is a strange subject.
+        if not is_known or len(top) - start > _FEW_ROWS:
             count, is_sure = _with_labels(top[start:], count)
     own = places[start : start + count]
     asks = not is_sure and options.like is None
