@@ -125,9 +125,9 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         for remark in guessed.remarks.get(name, ()):
             log.column(name, "suspect", remark)
 
-    family = find_groups(table, study, numbers, labelled, included, log)
+    groups = find_groups(table, study, numbers, labelled, included, log)
     note = " once repeated rows are counted as one"
-    guards.check_class_sizes(outcome[included], family[included], rules.min_class_size, note)
+    guards.check_class_sizes(outcome[included], groups[included], rules.min_class_size, note)
 
     codebook = Codebook(
         title=study.title or table.title,
@@ -135,7 +135,7 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         outcome=target.column,
         positive=positive,
         withheld=rare_quotes(
-            table, log.frame(), pd.Series(family, np.flatnonzero(labelled)), target.column, positive
+            table, log.frame(), pd.Series(groups, np.flatnonzero(labelled)), target.column, positive
         ),
         target=target,
         variables=tuple(variable for variable, _ in kept),
@@ -148,7 +148,7 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
     cohort = Cohort(
         answers[names],
         pd.Series(outcome, index=answers.index, name="outcome"),
-        pd.Series(family, index=answers.index, name="family"),
+        pd.Series(groups, index=answers.index, name="groups"),
         codebook,
         read_strata(table, keep, study, columns, subjects)[labelled],
     )

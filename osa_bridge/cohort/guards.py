@@ -21,8 +21,8 @@ _SLIPS_IN_A_CLASS = 0.1
 """Any column is right about nearly everyone if the outcome is rare enough."""
 
 
-def check_class_sizes(outcome: np.ndarray, family: np.ndarray, least: int, note: str = "") -> None:
-    positives, negatives = (len(np.unique(family[outcome == label])) for label in (1, 0))
+def check_class_sizes(outcome: np.ndarray, groups: np.ndarray, least: int, note: str = "") -> None:
+    positives, negatives = (len(np.unique(groups[outcome == label])) for label in (1, 0))
     if min(positives, negatives) < least:
         raise InputError(
             f"There are {positives} positive and {negatives} negative subjects{note}; at least "

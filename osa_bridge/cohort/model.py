@@ -135,7 +135,7 @@ class Cohort:
     """A categorical of its levels, or floats if continuous, for each variable. Blanks are NaN."""
     outcome: pd.Series
     """1 for positive, 0 for not."""
-    family: pd.Series
+    groups: pd.Series
     """Rows with one value here repeat an id or every answer, and stay on one side of a split."""
     codebook: Codebook
     strata: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -162,7 +162,7 @@ class Cohort:
             self,
             answers=self.answers[mask],
             outcome=self.outcome[mask],
-            family=self.family[mask],
+            groups=self.groups[mask],
             strata=self.strata if self.strata.empty else self.strata[mask],
         )
 

@@ -115,7 +115,7 @@ class Gate:
         common = set()
         for variable in (each for each in cohort.variables if each.levels):
             answers = cohort.answers[variable.name]
-            counts = cohort.family.groupby(answers, observed=False).nunique()
+            counts = cohort.groups.groupby(answers, observed=False).nunique()
             common |= {level.casefold() for level in counts.index[counts >= FEWEST_DESCRIBED]}
             rare = counts.index[counts < FEWEST_DESCRIBED]
             self._aliases[variable.name] = {

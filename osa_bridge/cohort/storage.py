@@ -18,14 +18,14 @@ from osa_bridge.results.store import replacing
 FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning.parquet")
 
 # Variables' names are trimmed, so none can collide with one that starts with a space.
-_SUBJECT, _OUTCOME, _FAMILY, _INCLUDED = " subject", " outcome", " family", " included"
+_SUBJECT, _OUTCOME, _GROUPS, _INCLUDED = " subject", " outcome", " family", " included"
 _STRATUM = " stratum "
 _NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source", "target"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
     cohort = cleaned.labelled
-    about = {_OUTCOME: cohort.outcome, _FAMILY: cohort.family, _INCLUDED: cleaned.included}
+    about = {_OUTCOME: cohort.outcome, _GROUPS: cohort.groups, _INCLUDED: cleaned.included}
     about |= {f"{_STRATUM}{name}": column for name, column in cohort.strata.items()}
     rows = pd.concat([pd.DataFrame(about), cohort.answers], axis=1).rename_axis(_SUBJECT)
     with replacing(Path(folder, _COHORT)) as scratch:
@@ -45,7 +45,7 @@ def load_cleaned(folder: PathLike) -> Cleaned:
             v.name: rows[v.name].astype(float if v.kind == "continuous" else level_type(v))
             for v in codebook.variables
         }
-        outcome, family = rows[_OUTCOME].rename("outcome"), rows[_FAMILY].rename("family")
+        outcome, groups = rows[_OUTCOME].rename("outcome"), rows[_GROUPS].rename("groups")
         included = rows[_INCLUDED].to_numpy(dtype=bool)
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         raise InputError(
@@ -53,7 +53,7 @@ def load_cleaned(folder: PathLike) -> Cleaned:
             "Repeat the command that made the folder."
         ) from error
     strata = {n.removeprefix(_STRATUM): rows[n] for n in rows if n.startswith(_STRATUM)}
-    cohort = Cohort(pd.DataFrame(answers), outcome, family, codebook, pd.DataFrame(strata))
+    cohort = Cohort(pd.DataFrame(answers), outcome, groups, codebook, pd.DataFrame(strata))
     return Cleaned(cohort, included, log)
 
 
@@ -66,7 +66,7 @@ def fingerprint(cleaned: Cleaned, strata: Sequence[str] = ()) -> str:
     digest = hashlib.sha256(cohort.codebook.model_dump_json(exclude=_NOT_ANALYSED).encode())
     digest.update("\n".join(cohort.answers.index).encode())
     codes = (column for _, column in cohort.codes().items())
-    for values in (cohort.outcome, cohort.family, cleaned.included, *codes):
+    for values in (cohort.outcome, cohort.groups, cleaned.included, *codes):
         # Adding zero turns -0.0 into 0.0; NaN has many bit patterns, and infinity one.
         numbers = np.nan_to_num(np.asarray(values, dtype=float) + 0.0, nan=np.inf)
         digest.update(numbers.astype("<f8").tobytes())

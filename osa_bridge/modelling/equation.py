@@ -37,7 +37,7 @@ def _has_valid_errors(model: Model, cohort: Cohort) -> bool:
     return (
         hasattr(model.estimator, "standard_errors_")
         and not model.estimator.undefined_
-        and cohort.family.is_unique
+        and cohort.groups.is_unique
         and cohort.answers.notna().all(axis=1).mean() >= _FEWEST_COMPLETE
     )
 

@@ -60,7 +60,7 @@ class Model:
             self.imputation = Imputation(imputer, "native", train, settings.leak_free, self.seed)
             filled = self.imputation.training_rows()
         self.encoder = Encoder(method.encoding, settings.leak_free).fit(train, filled)
-        outcome, groups = train.outcome.to_numpy(), train.family.to_numpy()
+        outcome, groups = train.outcome.to_numpy(), train.groups.to_numpy()
         design = Design(
             self._encoded(filled), outcome, groups, settings.leak_free, self.encoder.options
         )

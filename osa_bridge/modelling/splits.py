@@ -34,7 +34,7 @@ def _random_positions(outcome: ArrayLike, groups: ArrayLike, seed: int) -> NDArr
 
 def training_rows(cohort: Cohort, test: Mask) -> Mask:
     """The rows outside the test set, less any of a child who is also in it, as at two sites."""
-    return ~cohort.family.isin(cohort.family[test]).to_numpy()
+    return ~cohort.groups.isin(cohort.groups[test]).to_numpy()
 
 
 def held_out_values(cohort: Cohort, column: str) -> dict[str, Mask]:
@@ -69,7 +69,7 @@ def draw_test_sets(cohort: Cohort, settings: Settings) -> dict[int, Mask]:
     test_sets = {}
     for split in range(1, settings.splits + 1):
         seed = derived_seed(settings.seed, split)
-        test = _random_positions(cohort.outcome, cohort.family, seed) < settings.test_share
+        test = _random_positions(cohort.outcome, cohort.groups, seed) < settings.test_share
         if min(cohort.outcome[side].nunique() for side in (test, ~test)) < cohort.outcome.nunique():
             raise InputError(
                 f"Split {split} would leave one side without every outcome, because too few "

@@ -178,7 +178,7 @@ def plan(
         splits=splits,
         seed=seed,
     ).model_copy(update={"methods": tuple(chosen)})
-    sample = whole.rows(draw_sample(whole.outcome, whole.family, rows, seed))
+    sample = whole.rows(draw_sample(whole.outcome, whole.groups, rows, seed))
     test_sets = draw_test_sets(sample, settings)
 
     manifest = new_manifest("compare", cleaned, settings)

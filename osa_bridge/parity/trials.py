@@ -66,7 +66,7 @@ def classification(
     filled = _median_filled(method, cohort, train, leak_free)
     encoder = Encoder(method.encoding, leak_free).fit(train, filled[~test])
     X, y = encoder.transform(filled), train.outcome.to_numpy()
-    design = Design(X[~test], y, train.family.to_numpy(), leak_free, encoder.options)
+    design = Design(X[~test], y, train.groups.to_numpy(), leak_free, encoder.options)
     grid = method.grid(design)
     given = {**design.options, **grid[len(grid) // 2], **parameters}
     given.pop("random_state", None)

@@ -123,7 +123,7 @@ def shuffling(
     model = Model(method_for(key.method), settings, model_seed(settings, key.split))
     model.fit(cohort.rows(train), numbers[train], Recipe.model_validate_json(recipe))
     tested = cohort.rows(test)
-    kept = draw_sample(tested.outcome, tested.family, MOST_ROWS, model.seed)
+    kept = draw_sample(tested.outcome, tested.groups, MOST_ROWS, model.seed)
     falls = reliance(model, numbers[test][kept], tested.outcome.to_numpy()[kept])
     return {"reliance": replace(key, variant=None).rows(variable=falls.index, value=falls.array)}
 

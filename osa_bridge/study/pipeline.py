@@ -85,7 +85,7 @@ def _compute(
 
 def _splits_table(cohort: Cohort, test_sets: dict[int, Mask], split_by: str | None) -> pd.DataFrame:
     values = dict(enumerate(held_out_values(cohort, split_by), start=1)) if split_by else {}
-    subjects = pd.DataFrame({"subject": cohort.family.index, "group": cohort.family.array})
+    subjects = pd.DataFrame({"subject": cohort.groups.index, "group": cohort.groups.array})
     return pd.concat(
         subjects.assign(split=split, test=test, held_out=values.get(split))[
             test | training_rows(cohort, test)

@@ -233,14 +233,14 @@ def test_rows_that_repeat_a_patient_or_every_answer_share_a_family(study):
     )
     copied = frame.columns.difference(["visit_id", "patient_id"])
     frame.loc[2, copied] = frame.loc[1, copied]
-    family = load(frame).cohort.family.to_numpy()
+    family = load(frame).cohort.groups.to_numpy()
     assert (family[0], family[1], len(set(family))) == (family[59], family[2], 58)
     off = study("[cleaning]\ngroup_repeated_ids = false\ngroup_repeated_answers = false")
-    assert load(frame, study=off).cohort.family.is_unique
+    assert load(frame, study=off).cohort.groups.is_unique
 
 
 def test_rows_that_agree_by_chance_on_a_few_items_are_not_grouped():
-    assert load(children().drop(columns="weight")).cohort.family.is_unique
+    assert load(children().drop(columns="weight")).cohort.groups.is_unique
 
 
 def test_a_subject_with_mostly_blanks_is_labelled_but_not_analysed():

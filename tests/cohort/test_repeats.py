@@ -15,7 +15,7 @@ def visits(noise=0.5):
 
 
 def families(frame, **options):
-    return load_cohort(frame, outcome="osa", positive="1", **options).cohort.family.to_numpy()
+    return load_cohort(frame, outcome="osa", positive="1", **options).cohort.groups.to_numpy()
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_the_group_column_joins_rows_and_is_no_predictor(study):
     cohort = load_cohort(
         frame, outcome="osa", positive=1, study=study('group = "household"')
     ).cohort
-    assert cohort.family.tolist() == (CHILD // 2).tolist()
+    assert cohort.groups.tolist() == (CHILD // 2).tolist()
     assert "household" not in cohort.answers
 
 

@@ -65,7 +65,7 @@ def test_format_1_gains_the_typed_columns_and_predicts_as_its_release_did(tmp_pa
     folder = shutil.copytree(Path(__file__).parent / "1", tmp_path / "released")
     run = osa_bridge.load(folder / "run")
     splits = run.table("splits")
-    groups = load_cleaned(run.folder).cohort.family
+    groups = load_cleaned(run.folder).cohort.groups
     assert splits["group"].tolist() == groups[splits["subject"]].tolist()
     assert run.fits.query("method == 'lda'")["defined"].all()
     risks = osa_bridge.predict(run, folder / "cohort.csv", "rf").risks["probability"]

@@ -45,7 +45,7 @@ def test_a_cohort_whose_cases_are_one_family_is_refused(cleaned):
     cohort = cleaned.cohort
     family = pd.Series(np.where(cohort.outcome, -1, np.arange(len(cohort.outcome))))
     with pytest.raises(InputError, match="too few subjects are distinct"):
-        draw(replace(cohort, family=family))
+        draw(replace(cohort, groups=family))
 
 
 def test_a_class_of_one_row_cannot_be_cross_validated():

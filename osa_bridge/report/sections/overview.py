@@ -152,7 +152,7 @@ def _cautions(view: RunView) -> Iterator[str]:
             yield f"{what} were read as blank in {listed(names, _NAMES_SHOWN)}."
     if blank := cohort.answers.isna().mean(axis=None):
         yield f"{percent(blank)} of the answers were blank and had to be imputed."
-    if repeats := int(cohort.family.duplicated().sum()):
+    if repeats := int(cohort.groups.duplicated().sum()):
         yield f"{counted(repeats, 'row')} repeated another; each split kept repeats together."
     if (smaller := cohort.outcome.value_counts().min()) < _SMALL_GROUP:
         yield f"The smaller group has only {smaller} subjects, so every figure is rough."

@@ -24,7 +24,7 @@ def _classification(view: RunView) -> Iterator[str]:
         f"by outcome and shared by all methods, with {percent(settings.test_share)} of subjects "
         "held out for testing."
     )
-    if view.cohort.family.duplicated().any():
+    if view.cohort.groups.duplicated().any():
         yield "Rows that repeated an id or every answer were kept on one side of each split."
     yield from manifest.procedure
     if settings.leak_free:
