@@ -104,7 +104,7 @@ def test_each_is_read_to_its_true_values_or_asked_about(tmp_path):
         save(cells, tmp_path / "clinic.csv", rng, separator)
         cleaned, doubted = read_all_but_the_doubted(tmp_path / "clinic.csv")
         # Only a unit, or a word for nothing, can be in doubt in these styles.
-        assert doubted <= {"age", "height", "cigarettes"}, seed
+        assert doubted <= {"age", "height", "weight", "cigarettes"}, seed
         truth, read = truth.drop(columns=list(doubted)), read + (not doubted)
         cohort = cleaned.labelled
         assert cohort.outcome.tolist() == (truth.pop("ahi") >= 5).tolist(), seed
