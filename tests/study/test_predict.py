@@ -47,7 +47,7 @@ def test_a_prevalence_scales_the_odds_and_leaves_the_screen_alone(finished):
 
 
 def test_an_unseen_answer_counts_as_a_blank_and_is_logged(finished):
-    unseen, blank = NEW.assign(bite="underbite"), NEW.assign(bite=None)
+    unseen, blank = (NEW.assign(bite=[cell, *NEW["bite"][1:]]) for cell in ("underbite", None))
     prediction = osa_bridge.predict(finished, unseen, "tan")
     assert "bite" in set(prediction.log["name"])
     expected = risks(finished, blank, "tan")["probability"]
