@@ -13,7 +13,6 @@ import osa_bridge
 from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.cohort.sharing import RARE, Gate
 from osa_bridge.report.drawing import Picture
-from osa_bridge.results.store import write_table
 from osa_bridge.study.reporting import summary_tables, write_report
 
 ROWS = 90
@@ -126,7 +125,7 @@ def test_no_rare_text_is_shared(tmp_path_factory, phrases, seed):
     levels = [level for v in load_cleaned(run.folder).cohort.variables for level in v.levels]
     said = "\n".join(f"Dropped {level.upper()}.\nUnseen: {level[:25]}..." for level in levels)
     said += f"\nNo value for '{frame['child'][20]}'."
-    write_table(run.folder, "fits", run.fits.assign(notes=said))
+    run.fits.assign(notes=said).to_parquet(run.folder / "fits.parquet")
 
     shared = shared_texts(osa_bridge.load(run.folder))
     for where, text in shared.items():
