@@ -1,11 +1,14 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import pdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 
 from osa_bridge.errors import InputError
 from osa_bridge.explore import Cover, mapper
 from osa_bridge.explore.mapper_graph import LENSES
+from osa_bridge.explore.mapper_layout import mapper_layout
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -59,3 +62,23 @@ def test_bad_choices_are_named():
         mapper(CIRCLE, [1, 2, 3])
     with pytest.raises(InputError, match="overlap"):
         Cover(5, 60)
+
+
+def laid_out(X, **options):
+    graph = mapper(X, **options)
+    sizes = np.array([len(rows) for rows in graph.members])
+    cells = np.array(graph.cells)
+    return graph, mapper_layout(cells, sizes, graph.edges, graph.shared, (430, 185), 18)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_laid_out_nodes_lie_apart_inside_the_box_and_rise_with_the_lens(seed):
+    graph, places = laid_out(np.random.default_rng(seed).normal(size=(20 + 30 * seed, 1 + seed)))
+    assert pdist(places).min() >= 36
+    assert ((places >= 18) & (places <= (412, 167))).all()
+    assert np.corrcoef(graph.cells, places[:, 0])[0, 1] > 0.5
+
+
+def test_the_graph_of_a_circle_is_drawn_as_a_loop():
+    graph, places = laid_out(CIRCLE, lens=CIRCLE[:, 0], cover=Cover(5, 0.3), clusterer=DBSCAN(0.2))
+    assert len(ConvexHull(places).vertices) == len(graph.members) == 8

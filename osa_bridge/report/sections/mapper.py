@@ -8,9 +8,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from osa_bridge.explore.mapper_layout import mapper_layout
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Hover, Table
 from osa_bridge.report.view import RunView
+
+_BOX = (430, 185)
+"""About the size of a graph's panel, in points."""
+_RADIUS = 15
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class Graph:
     nodes: pd.DataFrame
     """Indexed by node, with its `interval`, `subjects`, `share` of cases and `items`."""
     edges: np.ndarray
+    shared: np.ndarray
+    """How many subjects the two nodes of each edge share."""
     pure: set[str]
     """The subjects of the nodes that hold only cases."""
 
@@ -32,34 +39,27 @@ def _graph(view: RunView, subset: str) -> Graph:
     members = view.rows("mapper_members", subset=subset)
     pure = members["subject"][members["node"].map(nodes["share"]) == 1]
     edges = view.rows("edges", method=view.author("mapper_nodes"), subset=subset)
-    return Graph(subset, nodes, edges[["source", "target"]].to_numpy().astype(int), set(pure))
-
-
-def _routes(x: np.ndarray, y: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Columns are staggered, and an edge that skips one bends if it would hit a node there."""
-    start, end = edges.T
-    bend = (x[end] - x[start] == 2) & ((y[end] - y[start]) % 2 == 1)
-    t = np.linspace(0, 1, 15)[:, None]
-    across, up = ((1 - t) * axis[start] + t * axis[end] for axis in (x, y))
-    return across, up + 2 * t * (1 - t) * bend
+    ends = edges[["source", "target"]].to_numpy().astype(int)
+    return Graph(subset, nodes, ends, edges["weight"].to_numpy(), set(pure))
 
 
 def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
     nodes = graph.nodes
-    x = nodes["interval"].to_numpy() + 1
-    y = nodes.groupby("interval")["share"].rank(method="first").to_numpy() + x % 2 / 2
-    radius = 7 + 8 * np.sqrt(nodes["subjects"].to_numpy() / nodes["subjects"].max())
-    axes.plot(*_routes(x, y, graph.edges), color=style.GREY, linewidth=0.6, zorder=1)
+    cells, sizes = nodes["interval"].to_numpy(), nodes["subjects"].to_numpy()
+    x, y = mapper_layout(cells, sizes, graph.edges, graph.shared, _BOX, _RADIUS + 3).T
+    radius = 8 + (_RADIUS - 8) * np.sqrt(sizes / sizes.max())
+    for ends, shared in zip(graph.edges, graph.shared, strict=True):
+        width = 0.4 + 3 * shared / graph.shared.max()
+        axes.plot(x[ends], y[ends], color=style.GREY, linewidth=width, alpha=0.6, zorder=1)
     axes.scatter(
         x, y, (2 * radius) ** 2, nodes["share"], vmin=0, vmax=top / 100, edgecolors="white"
     )
-    axes.set(title=style.shorten(graph.subset), xticks=np.unique(x), yticks=[], ylim=(0.55, 3.95))
-    axes.set(xlim=(x.min() - 0.4, x.max() + 0.4), xlabel="Interval of the total score, low to high")
-    axes.spines["left"].set_visible(False)
+    axes.set(title=style.shorten(graph.subset), xlim=(0, _BOX[0]), ylim=(0, _BOX[1]))
+    axes.set_axis_off()
     hovers = []
     for at, node in enumerate(nodes.to_dict("records")):
         ink = "white" if node["share"] < 0.55 * top / 100 else style.BLACK
-        axes.text(x[at], y[at], node["subjects"], ha="center", va="center", size=7, color=ink)
+        axes.text(x[at], y[at], node["subjects"], ha="center", va="center", size=8, color=ink)
         heading = f"Subjects: {node['subjects']:,}\nCases: {node['share']:.0%}"
         hovers.append(Hover(axes, x[at], y[at], "\n".join([heading, *node["items"]]), radius[at]))
     return hovers
@@ -116,12 +116,13 @@ def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
             "Mapper graphs",
             "Subjects are sorted by their total score into five overlapping intervals, and those "
             "in each interval into up to three clusters. Each circle is a cluster, marked with its "
-            "size, and a line joins two that share a subject. The lighter a circle, the greater "
-            "its share of cases; the bars count the circles at each share. Point at a circle for "
-            "the items that set it apart, in standard deviations (SD) from the cohort's mean. "
+            "size. A line joins two that share subjects, and is thicker and shorter the more they "
+            "share. The total score tends to rise from left to right. The lighter a circle, the "
+            "greater its share of cases; the bars count the circles at each share. Select a circle "
+            "for the items that set it apart, in standard deviations (SD) from the cohort's mean. "
             "These are withheld for a circle of under five subjects.",
             partial(_draw, graphs),
-            size=(9, 0.2 + 2.8 * len(graphs)),
+            size=(9, 0.2 + 3 * len(graphs)),
         ),
         Table(
             "mapper_summary",
@@ -138,7 +139,7 @@ def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
         Table(
             "mapper_nodes",
             "The Mapper nodes",
-            "What pointing at each circle shows. The members of each node are in the run folder's "
+            "What selecting each circle shows. The members of each node are in the run folder's "
             "mapper_members table, and not in this report.",
             pd.concat(map(_node_rows, graphs), ignore_index=True),
             folded=True,
