@@ -50,6 +50,7 @@ dependencies:
   # Tests, linters, and the peers that tests and benchmarks measure against.
   - editables=0.6
   - formulaic=1.2.2
+  - geckodriver=0.37.1
   - hatchling=1.32.4
   - hypothesis=6.170.1
   - mypy=1.20.0

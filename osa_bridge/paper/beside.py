@@ -5,15 +5,38 @@ from dataclasses import replace
 import pandas as pd
 
 from osa_bridge.paper import printed
-from osa_bridge.report.blocks import Block, Figure, Table
+from osa_bridge.report.blocks import Block, Figure, Table, as_text
 from osa_bridge.report.sections.scores import FIT, Grid, pivoted
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import GROUPS
+from osa_bridge.report.wording import GROUPS, METRIC_LABELS
 
 BUILT_TO_MATCH = (
     " The synthetic stand-in is built to have the paper's counts, so a match with the printed "
     "column checks the calculation and not the finding."
 )
+_READINGS = {
+    **dict.fromkeys(printed.CONTROL_AS_POSITIVE, "swapped"),
+    **dict.fromkeys(printed.F1_OF_CONTROLS, "F1 of controls"),
+}
+
+
+def _performance(table: Table) -> Table:
+    paper = printed.table("performance").query("subset == @table.subset")
+    means = paper.pivot(index="method", columns="metric", values="mean")
+    data = pd.DataFrame(table.data).join(means.add_suffix("_printed"), on="method")
+    if not (in_paper := data["method"].isin(means.index)).any():
+        return table
+    remarks = {
+        label: "paper " + data.loc[in_paper, f"{metric}_printed"].map(as_text)
+        for metric, label in METRIC_LABELS.items()
+    }
+    remarks["Method"] = data["method"].map(_READINGS).dropna().map("paper: {}".format)
+    caption = (
+        f"{table.caption} Under each figure is the mean that the paper prints. Its rows marked "
+        "swapped appear to count controls as positive (see Beside the paper): exchange their PPV "
+        "with their NPV, and their sensitivity with their specificity."
+    )
+    return replace(table, caption=caption, data=data, remarks=pd.DataFrame(remarks))
 
 
 def _beside(ours: pd.Series, paper: pd.Series) -> list[str]:
@@ -54,6 +77,8 @@ def with_printed(block: Block, view: RunView) -> Block:
     match block:
         case Grid():
             return _clusterings(block)
+        case Table(slug="performance"):
+            return _performance(block)
         case Table(slug="distributions"):
             return _distances(block, view.manifest.synthetic)
         case Table(slug="network counts"):

@@ -7,8 +7,7 @@ import pandas as pd
 
 from osa_bridge.paper import checks, printed
 from osa_bridge.paper.beside import with_printed
-from osa_bridge.report.blocks import Block, Bullets, Figure, Heading, Note, Section, Table, as_text
-from osa_bridge.report.sections.performance import measures
+from osa_bridge.report.blocks import Block, Bullets, Figure, Heading, Note, Section, Table
 from osa_bridge.report.sections.ranks import block_means
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS, p_value
@@ -18,40 +17,6 @@ from osa_bridge.results.ranking import critical_difference, friedman
 from osa_bridge.wording import listed
 
 _SHARE = printed.PATIENTS / (printed.PATIENTS + printed.CONTROLS)
-_READINGS = {
-    **dict.fromkeys(printed.CONTROL_AS_POSITIVE, "swapped"),
-    **dict.fromkeys(printed.F1_OF_CONTROLS, "F1 of controls"),
-}
-
-
-def _pair(ours: float, theirs: float) -> str:
-    return "" if pd.isna(ours) and pd.isna(theirs) else f"{as_text(ours)} | {as_text(theirs)}"
-
-
-def beside_tables(view: RunView) -> list[Table]:
-    means, tables = printed.means(), []
-    for subset in (name for name in view.settings.subsets if name in means.index):
-        ours = measures(view, subset).set_index("method")[list(METRIC_LABELS)]
-        data = ours.join(means.loc[subset].add_suffix("_printed"), how="inner")
-        if data.empty:
-            continue
-        frame = pd.DataFrame({"Method": data.index.map(view.label)})
-        for metric, label in METRIC_LABELS.items():
-            frame[label] = list(map(_pair, data[metric], data[f"{metric}_printed"]))
-        frame["Printed row"] = [_READINGS.get(method, "") for method in data.index]
-        tables.append(
-            Table(
-                "beside paper",
-                f"This run | the paper: {subset}",
-                "Means, with the paper's as printed. A row marked swapped appears to count "
-                "controls as positive (see below): exchange its PPV with its NPV, and its "
-                "sensitivity with its specificity.",
-                frame.loc[:, frame.ne("").any()],
-                data=data.reset_index(names="method"),
-                subset=subset,
-            )
-        )
-    return tables
 
 
 def friedman_beside_table(view: RunView) -> Table:
@@ -150,7 +115,6 @@ def section(view: RunView) -> Section:
             )
         )
     blocks += [
-        *beside_tables(view),
         *checks.blocks(view),
         Heading("Where the printed tables disagree with themselves"),
         "These are inferences from the printed figures alone.",

@@ -13,6 +13,8 @@ else:
     # matplotlib is slow to import, and the terminal's summary draws nothing.
     Axes = Canvas = Any
 
+HALF = 4.3
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -63,6 +65,8 @@ class Table(Exhibit):
     """What the CSV file holds, where `frame` has turned the numbers into text."""
     bold: pd.DataFrame | None = None
     """True for each cell to stress, with the index and any of the columns of `frame`."""
+    remarks: pd.DataFrame | None = None
+    """Small print under a cell, laid out like `bold`."""
     digits: int = 2
     folded: bool = False
     """Closed until the reader opens it."""
@@ -76,7 +80,7 @@ class Table(Exhibit):
 
 @dataclass(frozen=True)
 class Hover:
-    """Text that the page shows while the pointer is on a point of a figure."""
+    """Text that the page shows when the reader selects a point of a figure."""
 
     axes: Axes
     x: float
@@ -94,7 +98,7 @@ class Figure(Exhibit):
     """Draws on an empty canvas, perhaps in another process."""
     _: KW_ONLY
     size: tuple[float, float] = (9, 4)
-    """In inches. Nine fill the width of the page."""
+    """In inches. Nine fill the width of the page, and `HALF` fits a phone or half the page."""
 
 
 Block = str | Heading | Note | Bullets | Table | Figure
@@ -108,6 +112,12 @@ class Section:
     blocks: Sequence[Block]
     aside: Sequence[Table] = ()
     """Small tables that stand beside the blocks on a wide screen."""
+    folded: bool = False
+    """Closed until the reader opens it."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return [block for block in (*self.blocks, *self.aside) if isinstance(block, Exhibit)]
 
 
 def as_text(value: object, digits: int = 2) -> str:

@@ -4,12 +4,13 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from itertools import count
+from math import inf
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
-from osa_bridge.report.blocks import Exhibit, Figure, Section, Table
+from osa_bridge.report.blocks import HALF, Exhibit, Figure, Section, Table
 from osa_bridge.report.drawing import render_all
 from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import REPORT, replacing
@@ -36,11 +37,13 @@ def _column_style(cells: pd.Series) -> str:
     return "prose" if cells.map(len).max() > _LONG_CELL else "words"
 
 
-def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool]]]]:
-    """The style of each column, and for each cell its text and whether it is bold."""
+def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool, str]]]]:
+    """The style of each column, and for each cell its text, whether it is bold, and its remark."""
     text = table.text()
     bold = pd.DataFrame(table.bold, text.index, text.columns).eq(True)
-    rows = [list(zip(*row, strict=True)) for row in zip(text.values, bold.values, strict=True)]
+    remarks = pd.DataFrame(table.remarks, text.index, text.columns, dtype=object).fillna("")
+    layers = zip(text.values, bold.values, remarks.values, strict=True)
+    rows = [list(zip(*row, strict=True)) for row in layers]
     return [_column_style(cells) for _, cells in text.items()], rows
 
 
@@ -57,6 +60,7 @@ def _template() -> jinja2.Template:
         kind=lambda block: getattr(block, "kind", type(block).__name__),
         grid=_grid,
     )
+    environment.globals["half"] = HALF
     return environment.get_template("page.html")
 
 
@@ -72,12 +76,16 @@ def write_page(
     *,
     subtitle: str = "",
     synthetic: bool = False,
+    list_open: bool = False,
     jobs: int = 1,
 ) -> Path:
-    """Write `report.html`, `tables/` and `figures/`. The contents follow the first section."""
+    """Write `report.html`, `tables/` and `figures/`.
+
+    The contents follow the first section, with a list of the exhibits that is folded unless
+    `list_open`.
+    """
     sections = [section for section in sections if section.blocks]
-    blocks = [block for section in sections for block in (*section.blocks, *section.aside)]
-    stems = _file_stems(block for block in blocks if isinstance(block, Exhibit))
+    stems = _file_stems(exhibit for section in sections for exhibit in section.exhibits)
 
     for table in (exhibit for exhibit in stems if isinstance(exhibit, Table)):
         data = table.frame if table.data is None else table.data
@@ -97,6 +105,8 @@ def write_page(
         synthetic=synthetic,
         sections=sections,
         stems=stems,
+        listed=sorted(stems, key=lambda exhibit: exhibit.number or inf),
+        list_open=list_open,
         pictures=pictures,
     )
     path = _file(folder, REPORT)

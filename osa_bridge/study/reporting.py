@@ -32,6 +32,7 @@ def write_report(run: Run, jobs: int = 1) -> Path:
         sections(run),
         subtitle=f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}",
         synthetic=manifest.synthetic,
+        list_open=manifest.command == "replicate",
         jobs=jobs,
     )
 

@@ -29,7 +29,7 @@ def test_users_text_stays_text_in_every_block(tmp_path):
     blocks = [MARKUP, Heading(MARKUP), Note(MARKUP), Bullets([MARKUP]), table(), figure]
     html = write_page(tmp_path, MARKUP, [Section(MARKUP, blocks)], subtitle=MARKUP).read_text()
     assert "<script" not in html
-    assert html.count("&lt;script&gt;alert(1)&lt;/script&gt;") == 16
+    assert html.count("&lt;script&gt;alert(1)&lt;/script&gt;") == 19
     assert {path.name for path in (tmp_path / "figures").iterdir()} == {
         "figure_02_script_alert_1_script.png",
         "figure_02_script_alert_1_script.pdf",

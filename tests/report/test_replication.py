@@ -1,6 +1,7 @@
 import pytest
 
-from osa_bridge.paper import checks, printed, replication
+from osa_bridge.paper import beside, checks, printed, replication
+from osa_bridge.report.sections.performance import performance_table
 from osa_bridge.report.view import RunView
 
 
@@ -43,8 +44,10 @@ def test_the_rows_called_swapped_are_those_that_the_arithmetic_picks(view):
     assert tuple(bold.index[bold["From NPV and specificity"]]) == printed.F1_OF_CONTROLS
 
 
-def test_our_means_stand_beside_the_printed_ones(view):
-    row = replication.beside_tables(view)[0].frame.set_index("Method").loc["RF"]
+def test_the_printed_means_stand_under_ours_in_table_3(view):
+    table = beside.with_printed(performance_table(view, "survey"), view)
+    (row,) = table.frame.index[table.frame["Method"] == "RF"]
     ours = view.table("metrics").query("subset == 'survey' and method == 'rf' and metric == 'npv'")
-    assert row["NPV"] == f"{ours['value'].mean():.2f} | 0.80"
-    assert row["Printed row"] == "swapped"
+    assert table.frame.at[row, "NPV"].startswith(f"{ours['value'].mean():.2f} ±")
+    assert table.remarks.loc[row, ["Method", "NPV"]].tolist() == ["paper: swapped", "paper 0.80"]
+    assert table.data.at[row, "npv_printed"] == 0.8

@@ -66,7 +66,7 @@ def _draw(models: list[_Curves], cuts: Floats, prevalence: float, canvas: Canvas
         risks.plot(*model.calibration, marker=style.MARKERS[index], markersize=3.5, **look)
         decisions.plot(cuts, model.benefit, label=model.label, **look)
     everyone = net_benefit([1, 0], [1, 1], cuts, prevalence)
-    decisions.plot(cuts, everyone, label="Refer everyone", **guide)
+    decisions.plot(cuts, everyone, label="Refer everyone", color=style.PALE, linewidth=4, zorder=1)
     decisions.axhline(0, color=style.GREY, linewidth=1, label="Refer no one")
 
     top = min(1.0, 1.1 * max(np.max(model.calibration) for model in models)) * 1.02

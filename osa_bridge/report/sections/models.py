@@ -23,11 +23,12 @@ def _choices(tuned: dict[str, str], parameters: str) -> str:
     chosen = json.loads(parameters)
     if chosen.get("kernel") == "linear":
         chosen.pop("gamma", None)
-    return ", ".join(
+    choices = ", ".join(
         f"{label} = {value:.4g}" if isinstance(value, float) else f"{label} = {value}"
         for name, label in tuned.items()
         if (value := chosen.get(name)) is not None
     )
+    return choices or "nothing to choose"
 
 
 def parameter_tables(view: RunView) -> list[Table]:

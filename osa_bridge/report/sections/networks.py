@@ -15,7 +15,7 @@ from osa_bridge.report.wording import GROUPS
 
 MOST_NODES = 64
 """As many names as fit round one circle."""
-NAME_WIDTH = 18
+NAME_WIDTH = 24
 MOST_LISTED_EDGES = 200
 COUNTS = ["nodes", "edges", "components", "triangles", "cliques"]
 
@@ -25,9 +25,10 @@ class Panel:
     title: str
     colour: str
     graph: nx.Graph
+    """Each node has its `label`."""
 
 
-def _panel(edges: pd.DataFrame, group: str, threshold: float) -> Panel:
+def _panel(view: RunView, edges: pd.DataFrame, group: str, threshold: float) -> Panel:
     """The strongest edges of a network, as far as their variables fit."""
     above = edges[(edges["variant"] == group) & (edges["weight"] > threshold)]
     graph = nx.Graph()
@@ -35,6 +36,7 @@ def _panel(edges: pd.DataFrame, group: str, threshold: float) -> Panel:
         if len(graph) + sum(name not in graph for name in pair) > MOST_NODES:
             break
         graph.add_edge(*pair)
+    nx.set_node_attributes(graph, {name: view.short_label(name) for name in graph}, "label")
     drawn = graph.number_of_edges()
     part = f" (strongest {drawn:,} of {len(above):,} edges)" if drawn < len(above) else ""
     return Panel(f"{GROUPS[group]}, r > {threshold}{part}", style.GROUP_COLOURS[group], graph)
@@ -73,12 +75,12 @@ def _circle(axes: Axes, panel: Panel, reach: float) -> None:
         axes.text(
             1.06 * point.real,
             1.06 * point.imag,
-            style.shorten(name, NAME_WIDTH),
+            style.shorten(panel.graph.nodes[name]["label"], NAME_WIDTH),
             rotation=np.degrees(angles[name]) + 180 * left,
             rotation_mode="anchor",
             ha="right" if left else "left",
             va="center",
-            size=6.5,
+            size=7,
             in_layout=False,
         )
 
@@ -90,9 +92,10 @@ def _row_heights(panels: list[Panel]) -> list[float]:
 
 
 def _draw_networks(panels: list[Panel], canvas: Canvas) -> None:
-    longest = max((len(name) for panel in panels for name in panel.graph), default=0)
+    labels = [label for panel in panels for _, label in panel.graph.nodes(data="label")]
+    longest = max(map(len, labels), default=0)
     # The circle has radius 1, and takes whatever room the names leave.
-    reach = 1.06 / (0.98 - 0.028 * min(longest, NAME_WIDTH))
+    reach = 1.06 / (0.98 - 0.025 * min(longest, NAME_WIDTH))
     heights = _row_heights(panels)
     grid = canvas.subplots(len(heights), 2, height_ratios=heights)
     for axes, panel in zip(grid.flat, panels, strict=True):
@@ -157,7 +160,7 @@ def _exhibits(view: RunView, subset: str) -> list[Block]:
     steps = view.rows("filtration", subset=subset).astype(dict.fromkeys(COUNTS, "Int64"))
     edges = view.rows("edges", method=view.author("filtration"), subset=subset)
     edges = edges.sort_values("weight", ascending=False, kind="stable")
-    panels = [_panel(edges, group, level) for level, group in product(thresholds, GROUPS)]
+    panels = [_panel(view, edges, group, level) for level, group in product(thresholds, GROUPS)]
     excluded = len(view.cohort.codebook.network_exclude)
     return [
         Figure(

@@ -12,6 +12,8 @@ from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent
 from osa_bridge.wording import counted, listed
 
+_NOTES_LISTED = 3
+
 
 def _classification(view: RunView) -> Iterator[str]:
     settings, manifest = view.settings, view.manifest
@@ -101,13 +103,19 @@ def note_tables(view: RunView) -> list[Table]:
     fits = view.table("fits")
     notes = fits.assign(notes=fits["notes"].str.split("\n")).explode("notes").dropna(subset="notes")
     counts = notes[notes["notes"] != ""].groupby(["method", "status", "notes"], sort=False).size()
-    rows = [
-        (view.label(method), status.replace("_", " "), shorten(note, 400), count)
-        for (method, status, note), count in counts.items()
-    ]
-    frame = pd.DataFrame(rows, columns=["Method", "Status", "Note", "Fits"])
-    caption = "Every warning and remark that a fit left, and how many fits left it."
-    return [Table("notes", "Notes from the fits", caption, frame, folded=True)] if rows else []
+    data = counts.reset_index(name="fits")
+    rows = []
+    for (method, status), own in data.groupby(["method", "status"], sort=False):
+        lines = list(zip(own["notes"], own["fits"], strict=True))
+        if len(lines) > _NOTES_LISTED:
+            commonest = own.at[own["fits"].idxmax(), "notes"]
+            lines = [(f"{len(lines):,} different notes, such as: {commonest}", own["fits"].sum())]
+        label, state = view.label(str(method)), str(status).replace("_", " ")
+        rows += [(label, state, shorten(note, 400), count) for note, count in lines]
+    frame = pd.DataFrame(rows, columns=["Method", "Status", "Note", "Times"])
+    caption = "The warnings and remarks that the fits left. The CSV file has every one."
+    table = Table("notes", "Notes from the fits", caption, frame, data=data, folded=True)
+    return [table] if rows else []
 
 
 def record_table(view: RunView) -> Table:
