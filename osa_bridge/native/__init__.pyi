@@ -5,6 +5,7 @@ from .decomposition import svd as svd
 from .discriminant import LDA as LDA
 from .discriminant import QDA as QDA
 from .forest.estimators import RandomForest as RandomForest
+from .forest.estimators import RandomForestRegressor as RandomForestRegressor
 from .forest.missforest import MissForest as MissForest
 from .glm import Glm as Glm
 from .glmnet.estimators import Glmnet as Glmnet

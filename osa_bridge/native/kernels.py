@@ -23,5 +23,7 @@ _FAST: dict[str, Any] = _EXACT | {"fastmath": {"reassoc", "contract"}}
 
 kernel: _Decorator = njit(**_EXACT)
 inlined: _Decorator = njit(**_EXACT, forceinline=True)
+view: _Decorator = njit(inline="always")
+"""For a one-liner that returns part of an array, as no kernel may. Its callers get a copy of it."""
 fastmath_kernel: _Decorator = njit(**_FAST)
 fastmath_inlined: _Decorator = njit(**_FAST, forceinline=True)

@@ -7,6 +7,7 @@ from .decomposition import svd as svd
 from .discriminant import LDA as LDA
 from .discriminant import QDA as QDA
 from .forest import RandomForest as RandomForest
+from .forest import RandomForestRegressor as RandomForestRegressor
 from .glm import Glm as Glm
 from .glmnet import Glmnet as Glmnet
 from .glmnet import GlmnetCV as GlmnetCV

@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.feature_selection import SelectFromModel
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
@@ -21,17 +23,77 @@ def cohort(seed, n, p, positive_share=0.5):
     return X, (risk.argsort().argsort() < np.clip(positive_share * n, 1, n - 1)).astype(int)
 
 
-def assert_same_forest(X, y, **parameters):
-    ours, theirs = (engine.RandomForest(**parameters).fit(X, y) for engine in (native, r))
-    # Averages of two rows land exactly on cuts.
-    rows = np.vstack([X, (X + X[::-1]) / 2])
-    assert_array_equal(ours.predict_proba(rows), theirs.predict_proba(rows))
-    assert_allclose(ours.gini_importance_, theirs.gini_importance_, rtol=0, atol=1e-10)
+def mixed_table(seed, n, p, level_counts):
+    """`cohort` with factors added, every third one ordered, and a score that depends on them."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(cohort(seed, n, p)[0])
+    score = X.iloc[:, :3].sum(axis=1).to_numpy() + rng.normal(size=n)
+    for j, count in enumerate(level_counts):
+        codes = rng.integers(0, count, n)
+        X[p + j] = pd.Categorical(codes, rng.permutation(count), ordered=j % 3 == 2)
+        score += rng.normal(size=count)[codes]
+    return X, score
+
+
+def classes_of(score, count):
+    """Of uneven sizes."""
+    shares = np.linspace(0, 1, count + 1)[1:-1] ** 0.7
+    return np.searchsorted(np.quantile(score, shares), score)
+
+
+seeds = st.integers(0, 2**31 - 1)
+tables = st.builds(
+    mixed_table,
+    seeds,
+    st.integers(20, 150),
+    st.integers(1, 10),
+    st.lists(st.sampled_from([2, 3, 5, 10, 11, 20, 53]), max_size=3),
+)
+options = st.fixed_dictionaries(
+    {"ntree": st.just(10), "random_state": seeds},
+    optional={
+        "mtry": st.integers(1, 6),
+        "replace": st.booleans(),
+        "importance": st.booleans(),
+        "nodesize": st.sampled_from([1, 2, 5, 20, 500]),
+        "maxnodes": st.sampled_from([2, 3, 8, 500]),
+        "sampsize": st.integers(10, 20),
+    },
+)
+RESULTS = (
+    *("oob_times_", "oob_errors_", "oob_votes_", "confusion_", "oob_prediction_", "rsq_"),
+    *("impurity_importance_", "permutation_importance_", "class_importance_"),
+)
+
+
+def assert_same_forest(X, y, weights=None, kind="RandomForest", *, random_state, **parameters):
+    """Every result is R's, and both engines leave the stream at the same place."""
+    ours, theirs = (
+        getattr(engine, kind)(**parameters, random_state=native.Stream(random_state))
+        for engine in (native, r)
+    )
+    for model in ours, theirs:
+        model.fit(X, y, sample_weight=weights)
+    assert_array_equal(ours.random_state.random_seed, theirs.random_state.random_seed)
+    if isinstance(X, pd.DataFrame):
+        # Rolled columns bring levels to nodes that never saw them.
+        rolled = {name: X[name].array[np.roll(range(len(X)), j)] for j, name in enumerate(X)}
+        rows = pd.concat([X, pd.DataFrame(rolled)])
+    else:
+        # Averages of two rows land exactly on cuts.
+        rows = np.vstack([X, (X + X[::-1]) / 2])
+    if kind == "RandomForest":
+        assert_array_equal(ours.predict_proba(rows), theirs.predict_proba(rows))
+    else:
+        assert_allclose(ours.predict(rows), theirs.predict(rows), rtol=0, atol=1e-8)
+    for name in RESULTS:
+        if hasattr(theirs, name):
+            assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-12, 1e-10, err_msg=name)
     return ours, theirs
 
 
 @pytest.mark.r
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**31 - 1),
     n=st.integers(3, 200),
@@ -41,7 +103,7 @@ def assert_same_forest(X, y, **parameters):
     nodesize=st.sampled_from([1, 1, 2, 5, 20, 500]),
     replace=st.booleans(),
 )
-def test_votes_and_gini_importance_are_rs(seed, n, p, positive_share, mtry, nodesize, replace):
+def test_two_classes_are_rs(seed, n, p, positive_share, mtry, nodesize, replace):
     X, y = cohort(seed, n, p, positive_share)
     assert_same_forest(
         X, y, ntree=15, mtry=mtry, nodesize=nodesize, replace=replace, random_state=-seed
@@ -66,13 +128,103 @@ def test_votes_are_rs_at_full_size(n, p, ntree):
     assert_same_forest(*cohort(0, n, p), ntree=ntree, random_state=7)
 
 
+def weights_for(y, weighted):
+    return np.random.default_rng(len(y)).uniform(0.1, 3, len(y)) if weighted else None
+
+
 @pytest.mark.r
-@given(st.integers(0, 1000), st.integers(3, 150), st.integers(1, 20), st.booleans())
-def test_permutation_importance_is_rs(seed, n, p, replace):
-    ours, theirs = assert_same_forest(
-        *cohort(seed, n, p), ntree=25, replace=replace, importance=True, random_state=seed
+@settings(max_examples=80)
+@given(tables, st.integers(2, 7), options, st.booleans(), st.booleans())
+def test_any_classes_factors_and_weights_are_rs(table, count, options, weighted, has_priors):
+    X, y = table[0], classes_of(table[1], count)
+    classwt = np.linspace(0.1, 3, len(set(y))) if has_priors else None
+    assert_same_forest(X, y, weights_for(y, weighted), classwt=classwt, **options)
+
+
+@pytest.mark.r
+@settings(max_examples=30)
+@given(tables, st.integers(2, 4), options, st.booleans(), st.booleans(), st.floats(0.3, 1))
+def test_stratified_samples_are_rs(table, count, options, weighted, by_site, share):
+    X, y = table[0], classes_of(table[1], count)
+    strata = np.array(["north", "east", "west"])[np.arange(len(y)) % 3] if by_site else None
+    rows = np.unique(strata if by_site else y, return_counts=True)[1]
+    options |= {"sampsize": np.ceil(share * rows).astype(int), "strata": strata}
+    assert_same_forest(X, y, weights_for(y, weighted), **options)
+
+
+@pytest.mark.r
+@settings(max_examples=80)
+@given(tables, st.sampled_from([0, 1, 12]), options, st.booleans())
+def test_regression_is_rs(table, decimals, options, weighted):
+    X, y = table[0], table[1].round(decimals)
+    assert_same_forest(X, y, weights_for(y, weighted), "RandomForestRegressor", **options)
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("kind", ["RandomForest", "RandomForestRegressor"])
+def test_a_forest_that_leaves_no_row_out_has_no_out_of_bag_error(kind):
+    X, y = cohort(0, 20, 3)
+    settings = {"ntree": 3, "replace": False, "sampsize": 20, "importance": True}
+    ours, _ = assert_same_forest(X, y, kind=kind, random_state=1, **settings)
+    assert np.isnan(ours.oob_error_)
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    ("data", "outcome"),
+    [
+        ("iris", "Species"),
+        ("MASS::fgl", "type"),
+        ("transform(MASS::birthwt[-10], low = factor(low), race = factor(race))", "low"),
+        ("MASS::housing[-5]", "Sat"),
+        ("MASS::Boston", "medv"),
+        ("transform(MASS::birthwt[-1], race = factor(race), ftv = ordered(ftv))", "bwt"),
+        ("na.omit(MASS::Cars93[-c(2, 4, 6, 27)])", "Price"),
+        ("droplevels(na.omit(MASS::Cars93[-c(2, 27)]))", "Type"),
+        ("esoph", "ncases"),
+    ],
+)
+def test_rs_own_call_on_its_own_data(data, outcome):
+    table = r.session.evaluate(data)
+    X, y = table.drop(columns=outcome), table[outcome]
+    by_hand = r.session.evaluate(
+        f"""model <- randomForest::randomForest({outcome} ~ ., {data}, ntree = 50)
+        list(new = unclass(predict(model, {data}, if (is.null(model$mse)) "prob" else "response")),
+             error = c(model$mse, model$err.rate)[50], confusion = model$confusion)""",
+        seed=3,
     )
-    assert_allclose(ours.permutation_importance_, theirs.permutation_importance_, atol=1e-10)
+    for engine in native, r:
+        if y.dtype == "category":
+            model = engine.RandomForest(50, random_state=3).fit(X, y)
+            assert_array_equal(model.predict_proba(X), by_hand["new"])
+            assert_array_equal(model.confusion_, np.asarray(by_hand["confusion"])[:, :-1])
+        else:
+            model = engine.RandomForestRegressor(50, random_state=3).fit(X, y)
+            assert_allclose(model.predict(X), by_hand["new"], rtol=0, atol=1e-8)
+        assert_allclose(model.oob_error_, by_hand["error"], rtol=1e-12)
+
+
+def test_sizes_and_priors_may_be_given_by_label():
+    X, score = mixed_table(0, 60, 3, [4])
+    y = pd.Categorical.from_codes(classes_of(score, 3), ["none", "mild", "bad"])
+    in_order = {"sampsize": [9, 8, 7], "classwt": [1, 2, 3]}
+    by_label = {
+        "sampsize": {"bad": 7, "mild": 8, "none": 9},
+        "classwt": pd.Series({"mild": 2, "bad": 3, "none": 1}),
+    }
+    one, other = (
+        native.RandomForest(20, random_state=1, **given).fit(X, y) for given in (in_order, by_label)
+    )
+    assert one.classes_.tolist() == ["none", "mild", "bad"]
+    assert_array_equal(one.predict_proba(X), other.predict_proba(X))
+
+
+@pytest.mark.parametrize("forest", [native.RandomForest, native.RandomForestRegressor])
+def test_select_from_model_keeps_the_columns_that_matter(forest):
+    X = np.random.default_rng(0).normal(size=(200, 8))
+    selector = SelectFromModel(forest(50, random_state=1)).fit(X, classes_of(X[:, 2] + X[:, 5], 3))
+    assert selector.get_support(indices=True).tolist() == [2, 5]
+    assert selector.estimator_.feature_importances_.sum() == pytest.approx(1)
 
 
 def test_a_column_that_separates_the_classes_is_cut_midway_and_takes_all_importance():
@@ -102,12 +254,43 @@ def test_constant_inputs_are_refused():
         native.RandomForest().fit(np.ones((6, 2)), [0, 1] * 3)
 
 
-@pytest.mark.parametrize("bad", [{"ntree": 0}, {"ntree": None}, {"nodesize": 0}, {"mtry": "sqrt"}])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *({"ntree": 0}, {"ntree": None}, {"nodesize": 0}, {"mtry": "sqrt"}, {"maxnodes": 1}),
+        *({"sampsize": size} for size in (0, 21, 0.5, [5], [5, 11], [0, 5], {0: 5, 2: 5})),
+        *({"classwt": priors} for priors in ([1], [1, 0], [1, np.nan], "balanced", ["a", "b"])),
+        {"replace": "no"},
+        {"strata": [0, 1] * 10},
+        {"strata": [0, 1], "sampsize": [1, 1]},
+        {"strata": [0, None] * 10, "sampsize": [1, 1]},
+    ],
+    ids=str,
+)
 def test_bad_parameters_are_named(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         native.RandomForest(**bad).fit(*cohort(0, 20, 3))
 
 
-@parametrize_with_checks([native.RandomForest(ntree=15)])
+def test_a_factor_with_too_many_levels_is_named():
+    with pytest.raises(InputError, match='"1" has 54 levels'):
+        native.RandomForestRegressor().fit(*mixed_table(0, 20, 1, [54]))
+
+
+@pytest.mark.parametrize("engine", [native, pytest.param(r, marks=pytest.mark.r)])
+def test_samples_of_one_class_are_refused(engine):
+    with pytest.raises(NotEstimableError, match="fewer than two classes"):
+        engine.RandomForest(sampsize=1).fit(*cohort(0, 20, 3))
+
+
+NO_REPEATS = {
+    "check_sample_weight_equivalence_on_dense_data": "As in R, a weight is a chance of being drawn."
+}
+
+
+@parametrize_with_checks(
+    [native.RandomForest(ntree=15), native.RandomForestRegressor(ntree=15)],
+    expected_failed_checks=lambda _: NO_REPEATS,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -1,139 +1,161 @@
-"""A forest for two classes, with every draw that randomForest makes between its trees."""
+"""A forest for classes, with every draw that randomForest makes between its trees."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.forest.rounding import Rounding
+from osa_bridge.native.forest.bins import Indices, Ranked, clear
+from osa_bridge.native.forest.gini import Counting, grow, is_mixed
+from osa_bridge.native.forest.importance import Shuffles, score_columns
+from osa_bridge.native.forest.rounding import Weighing, weigh_node
+from osa_bridge.native.forest.sampling import Sample, draw
+from osa_bridge.native.forest.subsets import Factors
 from osa_bridge.native.forest.trees import (
     Forest,
+    Growth,
     Nodes,
-    Ranked,
-    Workspace,
-    draw_sample,
-    grow,
-    is_mixed,
-    predict_row,
+    Walk,
+    add_tree,
+    challenge,
+    room_for,
+    rows_of,
 )
-from osa_bridge.native.kernels import kernel
-from osa_bridge.native.random.stream import Stream, scaled_index, skip, uniform
+from osa_bridge.native.kernels import inlined, kernel
+from osa_bridge.native.random.stream import Stream, skip
+
+_MOST_ONE_CLASS_SAMPLES = 31  # in a row, after which R stops
+_MOST_UNSPLIT_TREES = 100_000  # in a row; R would go on for ever
 
 
-class Tallies(NamedTuple):
-    """What is counted while the forest grows, and the scratch space for counting it."""
+class Ballots(NamedTuple):
+    """The votes that each row has had from the trees that left it out."""
 
-    gains: Floats  # per column, the total fall in Gini impurity
-    accuracy_lost: Floats  # per tree and column; no rows unless importance is wanted
-    votes: Integers  # per row and class, out of bag
-    left_out: Integers
-    shuffled: Floats
-    used: NDArray[np.bool_]
+    votes: Floats  # per row and class
+    winners: Integers  # per row; -1 before its first vote
+    draws: Integers  # per row, how many its election takes; negative if they decide it
+    errors: Floats  # per tree, the error rate so far
+    totals: Floats  # per class, in the leaf at hand
+    walk: Walk
 
     @classmethod
-    def empty(cls, n: int, p: int, scored_trees: int) -> "Tallies":
+    def empty(cls, n: int, classes: int, ntree: int) -> "Ballots":
         return cls(
-            gains=np.zeros(p),
-            accuracy_lost=np.zeros((scored_trees, p)),
-            votes=np.zeros((n, 2), np.int64),
-            left_out=np.zeros(n, np.int64),
-            shuffled=np.zeros(n),
-            used=np.zeros(p, np.bool_),
+            votes=np.zeros((n, classes)),
+            winners=np.full(n, -1),
+            draws=np.zeros(n, np.int64),
+            errors=np.zeros(ntree),
+            totals=np.zeros(classes),
+            walk=Walk.of(n),
         )
 
 
+@inlined
+def _forecast(totals: Floats) -> tuple[int, int]:
+    """The leading class, and how many draws R takes to elect it: negative if it is tied."""
+    best, winner, draws, leaders = 0.0, 0, 0, 0
+    for label, total in enumerate(totals):
+        draws += total >= best
+        winner, leaders = (label, 1) if total > best else (winner, leaders + (total == best))
+        best = max(best, total)
+    return winner, -draws if leaders > 1 else draws
+
+
 @kernel
-def _elect_classes(tree: Nodes, stream: Stream) -> None:
-    """Turn each leaf's share of class 1 into a class. R draws even where there is no tie."""
-    for node in tree:
-        if node["left"] == 0:
-            share = node["value"]
-            drawn = uniform(stream)
-            if share >= 0.5:
-                drawn = uniform(stream)
-            node["value"] = share > 0.5 or (share == 0.5 and drawn < 1 / 3)
+def _break_tie(totals: Floats, stream: Stream) -> int:
+    best, winner, ties = 0.0, 0, 1
+    for label, total in enumerate(totals):
+        if total >= best:
+            wins, ties = challenge(total, best, ties, stream)
+            best, winner = total, label if wins else winner
+    return winner
+
+
+@kernel
+def _label_leaves(
+    tree: Nodes,
+    in_bag: Indices,
+    counts: Integers,
+    y: Integers,
+    totals: Floats,
+    growth: Growth,
+    weighing: Weighing | None,
+    stream: Stream,
+) -> None:
+    for at, node in enumerate(tree):
+        if node["left"]:
+            continue
+        rows = rows_of(growth, at, in_bag)
+        if weighing is None:
+            clear(totals)
+            for row in rows:
+                totals[np.uint64(y[row])] += counts[row]
+        else:
+            weigh_node(weighing, rows, counts, at == 0)
+            totals = weighing.totals
+        node["value"], draws = _forecast(totals)
+        if draws < 0:
+            node["value"] = _break_tie(totals, stream)
+        else:
+            skip(stream, draws)
 
 
 @kernel
 def _vote_out_of_bag(
-    tree: Nodes, X: Floats, left_out: Integers, votes: Integers, stream: Stream
-) -> None:
-    """R reports its out-of-bag error after each tree, and its tie-breaks there move the stream."""
+    tree: Nodes, X: Floats, y: Integers, left_out: Indices, ballots: Ballots, stream: Stream
+) -> float:
+    """The error rate so far. R finds it after each tree, electing every row's class anew."""
+    add_tree(tree, X, left_out, ballots.walk, ballots.votes)
     for row in left_out:
-        votes[row, int(predict_row(tree, X[row]))] += 1
-    draws = 0
-    for row in range(len(votes)):
-        against, in_favour = votes[row, 0], votes[row, 1]
-        draws += (against + in_favour > 0) * (1 + (in_favour >= against))
-    skip(stream, draws)
-
-
-@kernel
-def _score_columns(
-    tree: Nodes,
-    X: Floats,
-    y: Integers,
-    left_out: Integers,
-    lost: Floats,
-    tallies: Tallies,
-    stream: Stream,
-) -> None:
-    """The out-of-bag accuracy lost by shuffling each column that the tree uses."""
-    used, shuffled = tallies.used, tallies.shuffled
-    for node in tree:
-        used[node["column"]] |= node["left"] > 0
-    right = 0
-    for row in left_out:
-        right += predict_row(tree, X[row]) == y[row]
-    for column in range(len(used)):
-        if not used[column]:
-            continue
-        used[column] = False
-        for i, row in enumerate(left_out):
-            shuffled[i] = X[row, column]
-        for last in range(len(left_out) - 1, -1, -1):
-            pick = scaled_index(stream, last + 1)
-            shuffled[pick], shuffled[last] = shuffled[last], shuffled[pick]
-        still_right = 0
-        for i, row in enumerate(left_out):
-            own, X[row, column] = X[row, column], shuffled[i]
-            still_right += predict_row(tree, X[row]) == y[row]
-            X[row, column] = own
-        lost[column] = (right - still_right) / max(len(left_out), 1)
+        ballots.winners[row], ballots.draws[row] = _forecast(ballots.votes[row])
+    voted = right = idle_draws = 0
+    for row, draws in enumerate(ballots.draws):
+        if draws < 0:
+            skip(stream, idle_draws)
+            ballots.winners[row], idle_draws = _break_tie(ballots.votes[row], stream), 0
+        idle_draws += max(draws, 0)
+        voted, right = voted + (draws != 0), right + (ballots.winners[row] == y[row])
+    skip(stream, idle_draws)
+    return (voted - right) / voted
 
 
 @kernel
 def grow_voters(
+    forest: Forest,
     X: Floats,
     inputs: Ranked,
-    y: Integers,
-    sample_size: int,
-    replace: bool,
-    mtry: int,
-    nodesize: int,
-    forest: Forest,
-    tallies: Tallies,
-    work: Workspace,
-    rounding: Rounding | None,
+    sample: Sample,
+    growth: Growth,
+    counting: Counting,
+    lane: Indices | None,
+    weighing: Weighing | None,
+    factors: Factors | None,
+    ballots: Ballots,
+    shuffles: Shuffles,
     stream: Stream,
-) -> None:
-    """Fill `forest` and `tallies`. `X` is changed and restored on the way."""
-    for t in range(len(forest.roots) - 1):
-        room, size = forest.nodes[forest.roots[t] :], 1
-        while size == 1:
-            distinct = draw_sample(sample_size, replace, work, stream)
-            if is_mixed(work.rows[:distinct], y):
-                size = grow(
-                    inputs, y, distinct, mtry, nodesize, room, tallies.gains, work, rounding, stream
-                )
-                _elect_classes(room[:size], stream)
-        forest.roots[t + 1] = forest.roots[t] + size
-        count = 0
-        for row in range(len(y)):
-            tallies.left_out[count] = row
-            count += work.counts[row] == 0
-        tree, left_out = room[:size], tallies.left_out[:count]
-        _vote_out_of_bag(tree, X, left_out, tallies.votes, stream)
-        if len(tallies.accuracy_lost):
-            _score_columns(tree, X, y, left_out, tallies.accuracy_lost[t], tallies, stream)
+) -> bool:
+    """Fill `forest`, `ballots` and `shuffles`. False if the samples keep giving no tree."""
+    t, one_class, unsplit, y = 0, 0, 0, counting.target
+    while t < len(ballots.errors):
+        if one_class == _MOST_ONE_CLASS_SAMPLES or unsplit == _MOST_UNSPLIT_TREES:
+            return False
+        distinct = draw(sample, stream)
+        in_bag, left_out, room = sample.rows[:distinct], sample.rows[distinct:], room_for(forest, t)
+        # R checks only an unstratified sample.
+        one_class = 0 if len(sample.strata) > 1 or is_mixed(in_bag, y) else one_class + 1
+        if one_class:
+            continue
+        size = grow(
+            room, inputs, in_bag, sample.counts, growth, counting, lane, weighing, factors, stream
+        )
+        tree = room[:size]
+        _label_leaves(tree, in_bag, sample.counts, y, ballots.totals, growth, weighing, stream)
+        unsplit = 0 if len(tree) > 1 else unsplit + 1
+        if unsplit:
+            continue
+        ballots.errors[t] = _vote_out_of_bag(tree, X, y, left_out, ballots, stream)
+        if len(shuffles.X):
+            score_columns(tree, left_out, ballots.walk, shuffles, stream)
+        forest.roots[t + 1] = forest.roots[t] + len(tree)
+        t += 1
+    return True

@@ -1,43 +1,79 @@
-"""randomForest's twin: the same trees, and so the same votes, from the same seed."""
-
-from math import ceil
+"""randomForest's twins: the same trees, and so the same predictions, from the same seed."""
 
 import numpy as np
 
+from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.estimators.forest import BaseRandomForest
-from osa_bridge.estimators.seeds import resolve_seed
-from osa_bridge.native.forest.classification import Tallies, grow_voters
-from osa_bridge.native.forest.rounding import Rounding
-from osa_bridge.native.forest.trees import Forest, Ranked, Workspace
+from osa_bridge.estimators.forest import BaseForest, BaseRandomForest, BaseRandomForestRegressor
+from osa_bridge.native.forest.bins import Ranked
+from osa_bridge.native.forest.classification import Ballots, grow_voters
+from osa_bridge.native.forest.gini import Counting
+from osa_bridge.native.forest.importance import Shuffles
+from osa_bridge.native.forest.least_squares import Summing
+from osa_bridge.native.forest.regression import Guesses, grow_regressors
+from osa_bridge.native.forest.rounding import Weighing, class_weights
+from osa_bridge.native.forest.sampling import Sample
+from osa_bridge.native.forest.subsets import Factors
+from osa_bridge.native.forest.trees import Forest, Growth, writable
 from osa_bridge.native.random.stream import set_seed
+
+
+def _prepare(model: BaseForest, stratum: Integers) -> tuple[Forest, Sample, Growth]:
+    size, columns = sum(model.sampsize_), np.arange(model.n_features_in_)
+    # Rounding can make a factor's split leave one side empty, again and again, up to R's limit.
+    leaves = size + 1 if model.maxnodes is None else min(model.maxnodes, size + 1)
+    return (
+        Forest.with_room(model.ntree, leaves),
+        Sample.of(stratum, model.sampsize_, model.replace, model._sample_weight),
+        Growth.of(columns, model.mtry_, model.nodesize, size),
+    )
 
 
 class RandomForest(BaseRandomForest):
     __doc__ = BaseRandomForest.__doc__
 
     def _fit(self, X: Floats, y: Integers) -> None:
-        n, p = X.shape
-        inputs = Ranked.exactly(X)
-        sample_size = n if self.replace else ceil(0.632 * n)
-        forest = Forest.with_room(self.ntree, sample_size)
-        tallies = Tallies.empty(n, p, self.ntree if self.importance else 0)
-        grow_voters(
-            X.copy(), inputs, y, sample_size, bool(self.replace),
-            self.mtry_, self.nodesize, forest, tallies,
-            Workspace.for_inputs(inputs, np.arange(p)), Rounding.where_needed(X, y),
-            set_seed(resolve_seed(self.random_state)),
-        )  # fmt: skip
+        X, classes, inputs = writable(X), len(self.classes_), Ranked.exactly(X)
+        forest, sample, growth = _prepare(self, self._stratum)
+        lane = (y // 2).astype(np.uint32) if classes > 2 else None
+        level_counts, weights = self._unordered_levels(), class_weights(y, self._classwt)
+        factors = Factors.of(level_counts, classes) if level_counts.any() else None
+        weighing = Weighing.of(X, y, weights) if factors or (weights != 1).any() else None
+        ballots = Ballots.empty(len(y), classes, self.ntree)
+        shuffles = Shuffles.of(X if self.importance else X[:0], y, classes)
+        if not grow_voters(
+            forest, X, inputs, sample, growth, Counting.of(inputs, y, lane),
+            lane, weighing, factors, ballots, shuffles, set_seed(self.random_state),
+        ):  # fmt: skip
+            raise NotEstimableError(
+                "Sample after sample holds fewer than two classes, or nothing to split them by. "
+                "Raise sampsize, or give it one size for each class."
+            )
         self.forest_ = forest.trimmed()
-        self.gini_importance_ = tallies.gains / self.ntree
-        if self.importance:
-            self.permutation_importance_ = _in_standard_errors(tallies.accuracy_lost)
+        self._keep_out_of_bag(y, ballots.votes, ballots.winners, ballots.errors)
+        self._keep_importances(growth.gains / self.ntree, shuffles.in_standard_errors(self.ntree))
 
     def _probability(self, X: Floats) -> Floats:
+        return self.forest_.vote(X, len(self.classes_))
+
+
+class RandomForestRegressor(BaseRandomForestRegressor):
+    __doc__ = BaseRandomForestRegressor.__doc__
+
+    def _fit(self, X: Floats, y: Floats) -> None:
+        X, inputs = writable(X), Ranked.exactly(X)
+        forest, sample, growth = _prepare(self, np.zeros(len(y), np.int64))
+        summing = Summing.of(inputs, y, self._unordered_levels(), len(sample.drawn))
+        guesses = Guesses.empty(len(y), self.ntree)
+        shuffles = Shuffles.of(X if self.importance else X[:0], y)
+        grow_regressors(
+            forest, X, y.copy(), inputs, sample, growth, summing,
+            guesses, shuffles, set_seed(self.random_state),
+        )  # fmt: skip
+        self.forest_ = forest.trimmed()
+        means = guesses.sums[:, 0] / guesses.times.clip(1)
+        self._keep_out_of_bag(y, means, guesses.times, guesses.errors)
+        self._keep_importances(growth.gains / self.ntree, shuffles.in_standard_errors(self.ntree))
+
+    def _predict(self, X: Floats) -> Floats:
         return self.forest_.predict(X)
-
-
-def _in_standard_errors(per_tree: Floats) -> Floats:
-    """Each column's mean over its standard error, or the plain mean where all trees agree."""
-    error = per_tree.std(axis=0) / np.sqrt(len(per_tree))
-    return per_tree.mean(axis=0) / np.where(error < np.finfo(float).eps, 1, error)

@@ -11,8 +11,9 @@ from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Floats, Imputer, Integers
 from osa_bridge.estimators.mice import Flags
 from osa_bridge.estimators.seeds import lasting_seed, resolve_seed
-from osa_bridge.native.forest.regression import regression_forest
-from osa_bridge.native.forest.trees import Forest, Ranked
+from osa_bridge.native.forest.bins import Ranked
+from osa_bridge.native.forest.quantised import quantised_forest
+from osa_bridge.native.forest.trees import Forest
 from osa_bridge.native.random.stream import Stream, set_seed
 from osa_bridge.parameters import require_counts
 
@@ -133,7 +134,7 @@ class MissForest(Imputer):
         known = inputs._replace(ranks=inputs.ranks.compress(rows, axis=1))
         values = self.table_[rows, j]
         grown = partial(
-            regression_forest,
+            quantised_forest,
             inputs=known,
             columns=np.delete(np.arange(p), j),
             ntree=ntree,

@@ -1,51 +1,58 @@
-"""A forest for a number, on the same trees as the forest for classes."""
+"""A forest for a number, as randomForest grows it."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.forest.trees import LARGEST_SUM, Forest, Ranked, Workspace, draw_sample, grow
+from osa_bridge.estimators.base import Floats
+from osa_bridge.native.forest.bins import Ranked
+from osa_bridge.native.forest.importance import Shuffles, score_columns
+from osa_bridge.native.forest.least_squares import Summing, grow
+from osa_bridge.native.forest.sampling import Sample, draw
+from osa_bridge.native.forest.trees import Forest, Growth, Walk, add_tree, room_for
 from osa_bridge.native.kernels import kernel
 from osa_bridge.native.random.stream import Stream
 
-_NODESIZE = 3  # distinct rows, which is about the usual five draws
 
+class Guesses(NamedTuple):
+    """The predictions that each row has had from the trees that left it out."""
 
-def regression_forest(
-    values: Floats,
-    inputs: Ranked,
-    columns: Integers,
-    ntree: int,
-    sample_size: int,
-    mtry: int,
-    stream: Stream,
-) -> Forest:
-    """Predict `values` from the given `columns` of `inputs`."""
-    # The trees add whole numbers, so the range is cut into as many steps as their sums can hold.
-    low, step = values.min(), (np.ptp(values) or 1) / (LARGEST_SUM // sample_size)
-    target = np.rint((values - low) / step).astype(np.int64)
-    forest, work = Forest.with_room(ntree, sample_size), Workspace.for_inputs(inputs, columns)
-    unread_gains = np.zeros(len(inputs.ranks))
-    _grow_all(inputs, target, sample_size, mtry, forest, unread_gains, work, stream)
-    forest = forest.trimmed()
-    value, is_leaf = forest.nodes["value"], forest.nodes["left"] == 0
-    value[:] = np.where(is_leaf, low + step * value, value)
-    return forest
+    sums: Floats  # per row, in one column
+    times: Floats
+    errors: Floats  # per tree, the mean squared error so far
+    walk: Walk
+
+    @classmethod
+    def empty(cls, n: int, ntree: int) -> "Guesses":
+        return cls(np.zeros((n, 1)), np.zeros(n), np.zeros(ntree), Walk.of(n))
 
 
 @kernel
-def _grow_all(
-    inputs: Ranked,
-    target: Integers,
-    sample_size: int,
-    mtry: int,
+def grow_regressors(
     forest: Forest,
-    gains: Floats,
-    work: Workspace,
+    X: Floats,
+    y: Floats,
+    inputs: Ranked,
+    sample: Sample,
+    growth: Growth,
+    summing: Summing,
+    guesses: Guesses,
+    shuffles: Shuffles,
     stream: Stream,
 ) -> None:
-    nodesize = np.int64(_NODESIZE)  # numba would compile `grow` again for a literal
-    for t in range(len(forest.roots) - 1):
-        distinct = draw_sample(sample_size, True, work, stream)
-        room = forest.nodes[forest.roots[t] :]
-        size = grow(inputs, target, distinct, mtry, nodesize, room, gains, work, None, stream)
-        forest.roots[t + 1] = forest.roots[t] + size
+    """Fill `forest`, `guesses` and `shuffles`."""
+    for t in range(len(guesses.errors)):
+        left_out, room = sample.rows[draw(sample, stream) :], room_for(forest, t)
+        tree = room[: grow(room, inputs, sample.drawn, growth, summing, stream)]
+        forest.roots[t + 1] = forest.roots[t] + len(tree)
+        add_tree(tree, X, left_out, guesses.walk, guesses.sums)
+        for row in left_out:
+            guesses.times[row] += 1
+        squares = guessed = 0.0
+        for row, times in enumerate(guesses.times):
+            if times:
+                squares += (guesses.sums[row, 0] / times - y[row]) ** 2
+                guessed += 1
+        guesses.errors[t] = squares / guessed
+        if len(shuffles.X):
+            score_columns(tree, left_out, guesses.walk, shuffles, stream)

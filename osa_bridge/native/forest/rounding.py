@@ -1,124 +1,130 @@
-"""randomForest's rounding errors, for the class sizes at which it has any.
+"""Class weights, and the rounding errors that they bring to randomForest's scores.
 
-It weighs a row by (f / n) * n / f, where f is the size of the row's class. For some f and n, such
-as 100 of 173, that misses 1 in the last bit. Equally good cuts then differ by rounding alone, which
-changes the winner and the number of draws. To follow R, cuts that could win are scored again here,
-one row at a time in R's sort order.
+A row weighs its class's prior times n / f, where f is the size of the class. Even with the default
+prior, f / n, that can miss 1 in the last bit, as it does for 100 of 173 rows. Equally good cuts
+then differ by rounding alone, which changes the winner and the number of draws. To follow R, close
+contests are scored again here, one row at a time in R's sort order.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
+from osa_bridge.native.forest.bins import Bins, Indices, clear, fill
 from osa_bridge.native.forest.quicksort import quick_order
 from osa_bridge.native.kernels import inlined, kernel
 
-Indices = NDArray[np.uint32]
+_LIGHTEST_SIDE = 1e-5
+"""A split must leave more than this weight on each side."""
 
 
-class Rounding(NamedTuple):
+def class_weights(y: Integers, classwt: Floats | None) -> Floats:
+    sizes = np.bincount(y)
+    # NumPy's `sum` adds in pairs, and would round otherwise than R.
+    prior = sizes / len(y) if classwt is None else classwt / classwt.cumsum()[-1]
+    return prior * len(y) / sizes
+
+
+class Weighing(NamedTuple):
     classes: Integers
-    class_weights: Floats
-    order: Indices  # per column, the rows from low to high
-    places: Indices  # per column, each row's place in `order`
+    class_weights: Floats  # and a 0, to make whole pairs
+    noise: float  # times a node's draws and its weight squared, a bound on a score's rounding
+    has_light_class: bool  # whether a side with rows can be too light
+    places: Indices  # per column, each row's place in R's order
+    sorter: Bins
     weights: Floats  # per row, over all its draws
-    totals: Floats  # per node and class
+    totals: Floats  # per class, in the node at hand
     sides: Floats  # per side of a cut and class
     scores: Floats  # per rank, for the cut just above it
-    marks: Integers  # one bit per place
     ordered: Indices
 
     @classmethod
-    def where_needed(cls, X: Floats, y: Integers) -> "Rounding | None":
-        n, sizes = len(y), np.bincount(y)
-        class_weights = sizes / n * n / sizes
-        if (class_weights == 1).all():
-            return None
-        order = np.array([quick_order(column) for column in X.T.copy()], dtype=np.uint32)
-        places = np.empty_like(order)
-        np.put_along_axis(places, order, np.arange(n), axis=1)
+    def of(cls, X: Floats, y: Integers, weights: Floats) -> "Weighing":
+        n, places = len(y), np.empty(X.T.shape, np.uint32)
+        for column, values in zip(places, X.T.copy(), strict=True):
+            column[quick_order(values)] = np.arange(n)
         return cls(
             classes=y,
-            class_weights=class_weights,
-            order=order,
+            class_weights=np.append(weights, 0),
+            noise=0.0 if (weights == 1).all() else 2.0**-48 / weights.min(),
+            has_light_class=bool(weights.min() < 2 * _LIGHTEST_SIDE),
             places=places,
+            sorter=Bins.empty(np.arange(n), n),
             weights=np.zeros(n),
-            totals=np.zeros((2 * n, 2)),
-            sides=np.zeros((2, 2)),
+            totals=np.zeros(len(weights)),
+            sides=np.zeros((2, len(weights))),
             scores=np.zeros(n),
-            marks=np.zeros(n // 64 + 1, np.int64),
             ordered=np.zeros(n, np.uint32),
         )
 
 
 @kernel
-def weigh_root(rounding: Rounding, counts: Integers) -> None:
-    """Add the weights one draw at a time: a product would round differently."""
-    rounding.totals[0, 0] = rounding.totals[0, 1] = 0
-    for row, label in enumerate(rounding.classes):
-        rounding.weights[row] = 0
-        for _ in range(counts[row]):
-            rounding.weights[row] += rounding.class_weights[label]
-            rounding.totals[0, label] += rounding.class_weights[label]
+def weigh_node(weighing: Weighing, rows: Indices, counts: Integers, is_root: bool) -> float:
+    """Fill `totals`, at the root also `weights`, and return the node's whole weight."""
+    totals = weighing.totals
+    clear(totals)
+    for row in rows:
+        label = np.uint64(weighing.classes[row])
+        if is_root:
+            # One draw at a time: a product would round differently.
+            weighing.weights[row] = 0
+            for _ in range(counts[row]):
+                weighing.weights[row] += weighing.class_weights[label]
+                totals[label] += weighing.class_weights[label]
+        else:
+            totals[label] += weighing.weights[row]
+    return group_of(totals).size
 
 
 @kernel
-def weigh_child(rounding: Rounding, node: int, rows: Indices, column: int) -> None:
-    """Add up a new node's classes, in the order of the column that split its parent."""
-    rounding.totals[node, 0] = rounding.totals[node, 1] = 0
-    _put_in_order(rounding, rows, column)
-    for row in rounding.ordered[: len(rows)]:
-        rounding.totals[node, rounding.classes[row]] += rounding.weights[row]
+def put_in_order(weighing: Weighing, rows: Indices, column: int, ordered: Indices) -> None:
+    """List the rows in `ordered`, which may be `rows` itself, as R sorts the column."""
+    sorter, places = weighing.sorter, weighing.places[column]
+    fill(sorter, places, len(places), rows, None, 1)
+    for i, place in enumerate(sorter.used[: len(rows)]):
+        ordered[i], sorter.sums[place] = sorter.sums[place], 0
 
 
-class _Group(NamedTuple):
-    """The rows on one side of a cut. To round as R does, these are running sums."""
+class Group(NamedTuple):
+    """The rows on one side of a split."""
 
     size: float
     squares: float  # of its class totals
 
 
 @inlined
-def _group(totals: Floats, start: Floats) -> _Group:
+def group_of(totals: Floats) -> Group:
     size = squares = 0.0
-    for label, total in enumerate(start):
-        totals[label], size, squares = total, size + total, squares + total * total
-    return _Group(size, squares)
+    for total in totals:
+        size, squares = size + total, squares + total * total
+    return Group(size, squares)
 
 
 @inlined
-def _changed(group: _Group, totals: Floats, label: int, change: float) -> _Group:
+def split_score(left: Group, right: Group, lightest_left: float = _LIGHTEST_SIDE) -> float:
+    """Higher for purer sides. It is -1 if one is too light to count."""
+    score = left.squares / left.size + right.squares / right.size
+    return score if left.size > lightest_left and right.size > _LIGHTEST_SIDE else -1.0
+
+
+@inlined
+def _changed(group: Group, totals: Floats, label: int, change: float) -> Group:
     """The group after one class's total t changes by d, which adds d (2 t + d) to its square."""
     growth = change * (2 * totals[label] + change)
     totals[label] += change
-    return _Group(group.size + change, group.squares + growth)
+    return Group(group.size + change, group.squares + growth)
 
 
 @kernel
-def score_cuts(rounding: Rounding, node: int, rows: Indices, column: int, ranks: Indices) -> None:
-    """Fill `rounding.scores`: squares over size below each cut, plus the same above it."""
-    _put_in_order(rounding, rows, column)
-    low, high = rounding.sides[0], rounding.sides[1]
-    # No tree has as many nodes as `totals` has lines, so the last stays empty.
-    below, above = _group(low, rounding.totals[-1]), _group(high, rounding.totals[node])
-    for row in rounding.ordered[: len(rows) - 1]:
-        label, weight = rounding.classes[row], rounding.weights[row]
+def score_cuts(weighing: Weighing, rows: Indices, column: int, ranks: Indices) -> None:
+    """Fill `weighing.scores`. To round as R does, each side is kept as running sums."""
+    put_in_order(weighing, rows, column, weighing.ordered)
+    low, high = weighing.sides[0], weighing.sides[1]
+    for i, total in enumerate(weighing.totals):
+        low[i], high[i] = 0, total
+    below, above = group_of(low), group_of(high)
+    for row in weighing.ordered[: len(rows) - 1]:
+        label, weight = np.uint64(weighing.classes[row]), weighing.weights[row]
         below, above = _changed(below, low, label, weight), _changed(above, high, label, -weight)
-        rounding.scores[ranks[row]] = below.squares / below.size + above.squares / above.size
-
-
-@kernel
-def _put_in_order(rounding: Rounding, rows: Indices, column: int) -> None:
-    places, order, marks = rounding.places[column], rounding.order[column], rounding.marks
-    for row in rows:
-        marks[places[row] >> 6] |= 1 << (places[row] & 63)
-    count = 0
-    for word in range(len(marks)):
-        bits, marks[word] = marks[word], 0
-        while bits:
-            rounding.ordered[count] = order[64 * word + trailing_zeros(bits)]  # type: ignore[call-arg]
-            bits &= bits - 1
-            count += 1
+        weighing.scores[ranks[row]] = split_score(below, above)
