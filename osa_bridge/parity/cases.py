@@ -146,7 +146,8 @@ class Judge:
             for place, repeats in enumerate(self._repeats(case, ours, paired, whole)):
                 if (pair := paired[place]).is_numeric:
                     wrong[place] &= ~conditioning.is_noise(pair, repeats, scale)
-                    unsettled[place] |= conditioning.is_unsettled(pair, repeats) & (not whole)
+                    if not whole:
+                        unsettled[place] = conditioning.is_unsettled(pair, repeats, wrong[place])
         settled = [mask & ~other for mask, other in zip(wrong, unsettled, strict=True)]
         if difference := worst(paired, settled):
             why = cause(difference, {len(table) for table in tables_of(case).values()})

@@ -39,7 +39,9 @@ def _rearranged(theirs: NDArray[Any], ours: NDArray[Any]) -> str | None:
         return None
     if theirs.ndim == 2 and matches(theirs.T):
         return "It is R's matrix transposed."
-    if theirs.dtype != object and matches(theirs * np.sign(np.nansum(theirs * ours, axis=0))):
+    if theirs.dtype != object and matches(
+        np.where(np.nansum(theirs * ours, 0) < 0, -theirs, theirs)
+    ):
         which = "sign" if matches(-theirs) else "sign of some columns"
         return f'It is R\'s with the {which} changed. If that is as good, pass free="sign".'
     for axis, freedom in enumerate(["order", "columns"][: theirs.ndim]):
@@ -105,7 +107,7 @@ def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
         return "Only one side has a number: check what each does with blanks and degenerate data."
     if not ours.any() and largest(theirs) < 1e-15:
         return "It gives 0 for a tiny value, as 1 - cdf does where sf would not."
-    if _same(ours, 1 - theirs):
+    if _same(ours, 1 - theirs) and (theirs != theirs.round()).any():
         return "It is 1 minus R's: the other tail, or the other class."
     if found := _scaled(theirs, ours, rows) or _shifted(theirs, ours):
         return found

@@ -74,6 +74,10 @@ def is_noise(pair: Pair, repeats: Sequence[Pair], scale: float) -> Mask:
 
 
 @np.errstate(all="ignore")
-def is_unsettled(pair: Pair, repeats: Sequence[Pair]) -> Mask:
-    """The cells in which R is as far from itself as the port is from R."""
-    return np.asarray(np.abs(pair.ours - pair.theirs) <= _moves(repeats).min(axis=0))
+def is_unsettled(pair: Pair, repeats: Sequence[Pair], wrong: Mask) -> Mask:
+    """The wrong cells in which R is as far from itself as the port is from R.
+
+    Such a cell speaks for its column, as one entry of an arbitrary eigenvector does for the rest.
+    """
+    error, moves = np.abs(pair.ours - pair.theirs), _moves(repeats).min(axis=0)
+    return wrong & (error <= np.where(wrong & (error <= moves), moves, 0).max(axis=0, initial=0))

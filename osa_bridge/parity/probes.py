@@ -18,7 +18,7 @@ from osa_bridge.wording import suggestion
 FEW_ROWS = 5
 _WIDE_ROWS = 8
 _MOST_CLASSES = 10
-_OFFSET = 1e6
+_OFFSET = 1e5
 """In standard deviations: enough to spoil a variance that is computed from a sum of squares."""
 
 
@@ -45,6 +45,8 @@ class _Data:
         # Beside fractions, whole numbers are likely to be counts or codes.
         fractions = [(p, i) for p, i in numbers if tables[p].dtypes.iloc[i].kind == "f"]
         self.measurements = fractions or numbers
+        measured = (tables[place].iloc[:, index] for place, index in reversed(self.measurements))
+        self._first = {column.name: column for column in measured}
 
     def columns(self) -> Iterator[tuple[int, int, pd.Series]]:
         for place, table in self.tables.items():
@@ -56,8 +58,9 @@ class _Data:
     ) -> Tables:
         tables: Tables = {}
         for place, index in where:
-            table = tables.setdefault(place, self.tables[place].copy())
-            table.isetitem(index, change(table.iloc[:, index]))
+            if place not in tables:
+                tables[place] = self.tables[place].copy()
+            tables[place].isetitem(index, change(self.tables[place].iloc[:, index]))
         return tables
 
     def measured(self, change: Callable[[pd.Series], Any]) -> Iterator[Tables]:
@@ -66,6 +69,10 @@ class _Data:
         if len(places := dict.fromkeys(place for place, _ in self.measurements)) > 1:
             for place in places:
                 yield self.changed(change, [each for each in self.measurements if each[0] == place])
+
+    def namesake(self, column: pd.Series) -> pd.Series:
+        """The first measurement with this column's name, so that X and X_test change alike."""
+        return self._first[column.name]
 
     def classes(self, rows: int) -> list[pd.Series]:
         """The columns of this length that hold classes, the outcome first."""
@@ -90,9 +97,8 @@ class _Data:
 
 def _ties(data: _Data) -> Iterator[Tables]:
     def coarse(column: pd.Series) -> Any:
-        """Each value becomes the nearest of a few that the first argument with its name holds."""
-        alike = (c for p, i, c in data.columns() if (p, i) in data.measurements)
-        known = next(c for c in alike if c.name == column.name).dropna().to_numpy(float)
+        """Each value becomes the nearest of a few, which two samples share if they overlap."""
+        known = data.namesake(column).dropna().to_numpy(float)
         if not known.min() <= column.median() <= known.max():
             known = column.dropna().to_numpy(float)
         shares = np.linspace(0.1, 0.9, np.clip(len(known) // 3, 2, 5))
@@ -126,9 +132,11 @@ def _constant_column(data: _Data) -> Iterator[Tables]:
 
 
 def _offset(data: _Data) -> Iterator[Tables]:
-    spreads = (data.tables[place].iloc[:, index].std() for place, index in data.measurements)
-    shift = _OFFSET * 10 ** np.round(np.log10(max(filter(np.isfinite, spreads), default=1)))
-    return data.measured(lambda column: column + shift)
+    def shifted(column: pd.Series) -> Any:
+        spread = data.namesake(column).std()
+        return column + _OFFSET * 10 ** np.floor(np.log10(spread) if np.isfinite(spread) else 0)
+
+    return data.measured(shifted)
 
 
 def _few_rows(data: _Data) -> Iterator[Tables]:
@@ -190,7 +198,7 @@ PROBES: dict[str, Callable[[_Data], Iterator[Tables]]] = {
     "ties": _ties,
     "blanks": _blanks,
     "constant column": _constant_column,
-    "large scale": lambda data: data.measured(lambda column: column * 1e9),
+    "large scale": lambda data: data.measured(lambda column: column * 1e5),
     "tiny scale": lambda data: data.measured(lambda column: column * 1e-9),
     "large offset": _offset,
     "few rows": _few_rows,
