@@ -17,7 +17,17 @@ from benchmarks import scores, study
 from benchmarks.timing import Row, measure
 from osa_bridge.cli.terminal import print_table, say
 
-METHODS = ("nets", "mice", "forests", "bayes", "linear", "searches", "unsupervised", "overhead")
+METHODS = (
+    "nets",
+    "mice",
+    "forests",
+    "bayes",
+    "linear",
+    "searches",
+    "unsupervised",
+    "overhead",
+    "assertions",
+)
 RESULTS = Path("results/bench.json")
 
 
