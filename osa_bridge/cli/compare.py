@@ -8,6 +8,7 @@ import typer
 
 import osa_bridge
 from osa_bridge.cli import options
+from osa_bridge.cli.compare_function import OWN_OPTIONS, compare_functions
 from osa_bridge.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 def _comparing(help: str, metavar: str, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Comparing")
+
+
+def _of_functions(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Comparing any function")
 
 
 def _parameter(text: str) -> tuple[str, Any]:
@@ -66,6 +71,12 @@ def compare(
     ] = None,
     record: Annotated[Path | None, _comparing("Keep R's answers in this file.", "FILE")] = None,
     replay: Annotated[Path | None, _comparing("Take R's answers from this file.", "FILE")] = None,
+    check: Annotated[
+        Path | None, _comparing("Fail if live R no longer gives this file's answers.", "FILE")
+    ] = None,
+    probes: Annotated[
+        str | None, _comparing("Derived inputs to try, such as ties,blanks.", "all|none|A,B")
+    ] = None,
     splits: Annotated[int | None, _comparing("How many 70/30 splits; by default 2.", "N")] = None,
     rows: Annotated[
         int | None, _comparing("Sample a larger cohort to about this size; by default 500.", "N")
@@ -76,10 +87,27 @@ def compare(
     seed: Annotated[
         int | None, _comparing("The source of every random draw; by default 1.", "N")
     ] = None,
+    function: Annotated[
+        str | None, _of_functions("An R function: its name, its code or its file.", "R")
+    ] = None,
+    cases: Annotated[str | None, _of_functions("A list of argument tuples.", "MODULE:NAME")] = None,
+    rtol: Annotated[
+        float | None, _of_functions("Relative tolerance; by default 1e-8.", "X")
+    ] = None,
+    atol: Annotated[float | None, _of_functions("Absolute tolerance; by default 0.", "X")] = None,
+    free: Annotated[
+        str | None, _of_functions("What may differ, such as sign,order.", "A,B")
+    ] = None,
+    raises: Annotated[str | None, _of_functions("The error that R must give.", "PATTERN")] = None,
     **given: Any,
 ) -> None:
     """Check the native twins or your own port against R, or compare two finished runs."""
     given |= {k: v for k, v in locals().items() if v is not None and k != "given"}
+    if probes:
+        given["probes"] = {"all": True, "none": False}.get(probes, probes)
+    if given.keys() & OWN_OPTIONS:
+        compare_functions(given)
+        return
     from osa_bridge.cli.terminal import say
     from osa_bridge.parity.page import tally
     from osa_bridge.parity.verdicts import FAILING

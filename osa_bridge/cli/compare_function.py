@@ -7,19 +7,15 @@ import typer
 
 from osa_bridge.errors import InputError
 
-OWN_OPTIONS = ("function", "cases", "rtol", "atol", "free", "raises", "check")
+OWN_OPTIONS = ("function", "cases", "rtol", "atol", "free", "raises")
 """Those that only a comparison of functions takes."""
 _MODES = ("record", "replay", "check")
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
 
 
 def compare_functions(given: dict[str, Any]) -> None:
     """`given` holds the options of `compare` that the user typed."""
     from osa_bridge.cli.terminal import say
-    from osa_bridge.parity.contenders import import_named
+    from osa_bridge.modelling.factories import import_factory
     from osa_bridge.parity.functions import compare_function
 
     if not {"candidate", "function", "cases"} <= given.keys():
@@ -34,17 +30,15 @@ def compare_functions(given: dict[str, Any]) -> None:
     if len(files) > 1:
         raise InputError("Give only one of --record, --replay and --check.")
     mode = next(iter(files), None)
-    cases = import_named(given["cases"], "--cases")
-    probes = given.get("probes", "none")
+    cases = import_factory(given["cases"])
     found = compare_function(
-        import_named(given["candidate"], "--candidate"),
+        import_factory(given["candidate"]),
         given["function"],
         cases() if callable(cases) else cases,
-        free=_names(given["free"]) if "free" in given else (),
-        probes=probes == "all" if probes in ("all", "none") else _names(probes),
+        free=[name.strip() for name in given["free"].split(",")] if "free" in given else (),
         recording=files.get(mode),
         mode=mode,
-        **{name: given[name] for name in ("rtol", "atol", "raises") if name in given},
+        **{name: given[name] for name in ("rtol", "atol", "raises", "probes") if name in given},
     )
     say(str(found))
     if mode == "record":

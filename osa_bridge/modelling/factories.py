@@ -17,7 +17,7 @@ def import_factory(name: str) -> Any:
     module, _, attribute = name.partition(":")
     if not attribute or module.endswith(".py") or module == "__main__":
         raise InputError(
-            f'"{name}" names no estimator. Write it as module:factory, such as my_port:make for '
+            f'"{name}" names no object. Write it as module:factory, such as my_port:make for '
             "the function or class `make` in my_port.py."
         )
     if str(Path.cwd()) not in sys.path:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.parity.arguments import Case
-from osa_bridge.parity.differences import Mask, largest
+from osa_bridge.parity.differences import ROUNDING, Mask, largest
 from osa_bridge.parity.pairing import Pair
 from osa_bridge.r.conversion import to_r
 from osa_bridge.r.values import NA, NA_INTEGER, Value
@@ -68,9 +68,11 @@ def _moves(repeats: Sequence[Pair]) -> NDArray[np.float64]:
 @np.errstate(all="ignore")
 def is_noise(pair: Pair, repeats: Sequence[Pair], scale: float) -> Mask:
     """The cells in which both sides have zero, but for rounding."""
-    size = np.maximum(np.abs(pair.theirs), np.abs(pair.ours))
     negligible = _NEGLIGIBLE * max(scale, largest(pair.theirs), 1)
-    return np.asarray(size <= np.minimum(_moves([pair, *repeats]).max(axis=0), negligible))
+    noise = np.minimum(_moves([pair, *repeats]).max(axis=0), negligible)
+    # R's formula may round less than the port's, which can lose the inputs' last digits.
+    is_small = np.abs(pair.ours) <= np.maximum(noise, ROUNDING * scale)
+    return np.asarray((np.abs(pair.theirs) <= noise) & is_small)
 
 
 @np.errstate(all="ignore")

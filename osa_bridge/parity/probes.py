@@ -212,7 +212,7 @@ def chosen(probes: bool | str | Iterable[str] | None) -> list[str]:
     """The names that a user's `probes=` stands for."""
     if probes is None or isinstance(probes, bool) or probes == "all":
         return list(PROBES) if probes else []
-    names = [probes] if isinstance(probes, str) else list(probes)
+    names = [name.strip() for name in (probes.split(",") if isinstance(probes, str) else probes)]
     for name in names:
         if name not in PROBES:
             raise InputError(f'There is no probe "{name}". {suggestion(name, PROBES)}')

@@ -71,7 +71,7 @@ def _leeway(name: str, a: Run, b: Run) -> str | None:
 def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | None) -> Finding:
     if fits["status_a"].eq("failed").any():
         return Finding("inconclusive", "The reference has failed fits. Repeat its command.")
-    answered = fits[fits["defined_a"]]
+    answered = fits[fits["status_a"].eq("ok") & fits["defined_a"]]
     if answered.empty:
         return Finding("not_comparable", "The reference has no answer.", details=_note(fits, "a"))
     if len(lost := answered[answered["status_b"] != "ok"]):

@@ -80,7 +80,7 @@ def test_a_studys_folder_is_left_alone(tmp_path):
     study = plan(replay=STAND_IN_ANSWERS).manifest
     before = study.model_copy(update={"command": "run"}).model_dump_json()
     (tmp_path / "manifest.json").write_text(before)
-    with pytest.raises(InputError, match="holds a study"):
+    with pytest.raises(InputError, match="was made by `run`, and `compare` leaves it alone"):
         osa_bridge.compare(out=tmp_path, **LDA)
     assert (tmp_path / "manifest.json").read_text() == before
 

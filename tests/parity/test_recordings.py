@@ -157,3 +157,24 @@ def test_pytest_records_and_replays_without_r(tmp_path):
 def test_the_plugin_imports_nothing_heavy(tmp_path):
     code = "import sys, osa_bridge.parity.plugin; print(*sys.modules)"
     assert not {"numpy", "pandas", "rpy2"} & {*python(tmp_path, "-c", code).stdout.split()}
+
+
+def test_the_command_compares_a_function(tmp_path):
+    (tmp_path / "my_port.py").write_text(
+        "import numpy as np\nCASES = [(np.sin(np.arange(12.0)),)]\n"
+        "def rank(x): return x.argsort().argsort() + 1\n"
+    )
+    command = [
+        "compare",
+        "--candidate",
+        "my_port:rank",
+        "--function",
+        "rank",
+        "--cases",
+        "my_port:CASES",
+    ]
+    ran = python(tmp_path, "-m", "osa_bridge", *command, "--record", "r.parquet")
+    assert (ran.returncode, ran.stdout[:5]) == (0, "exact"), ran.stderr
+    ran = python(tmp_path, "-m", "osa_bridge", *command, "--probes", "ties,few rows")
+    assert ran.returncode == 1
+    assert 'probe "ties"' in ran.stdout

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import osa_bridge
-from osa_bridge import InputError, native
+from osa_bridge import InputError
 from osa_bridge.parity.runs import compare_runs
 from tests.clinic import DESCRIBED, clinic
 
@@ -57,8 +57,7 @@ def test_only_the_references_refusal_is_not_comparable(study):
 
 
 def test_a_logistic_fit_that_is_not_defined_is_not_comparable(study):
-    (note,) = native.Glmnet().fit(np.eye(6), [0, 0, 0, 1, 1, 1]).notes_
-    undefined = changed(study, fits=study.fits.assign(notes=note))
+    undefined = changed(study, fits=study.fits.assign(defined=False))
     assert set(verdicts(undefined, study).values()) == {"not_comparable"}
 
 
