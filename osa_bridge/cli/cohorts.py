@@ -30,6 +30,8 @@ def init(
     questions = sum(line.startswith(cohort.QUESTION_MARK) for line in draft.split("\n"))
     step = f"Answer the {counted(questions, 'question')} marked in it" if questions else "Check it"
     echo(f"Wrote {out}. {step}, then: {_next_step(data, out)}")
+    if cohort.GRADES_MARK in draft:
+        echo("The outcome may have grades. The file shows how to study them, as --grades does.")
 
 
 def simulate(

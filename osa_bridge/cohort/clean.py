@@ -14,7 +14,7 @@ from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, as_numbe
 from osa_bridge.cohort.outcome import code_outcome, target_of
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, PathLike, read_table
-from osa_bridge.cohort.repeats import find_groups
+from osa_bridge.cohort.repeats import find_groups, grouped_by
 from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import Cleaning, Study, open_study
@@ -37,6 +37,7 @@ def load_cohort(
     outcome: str | None = None,
     positive: str | float | Sequence[object] | None = None,
     negative: str | float | Sequence[object] | None = None,
+    grades: str | Sequence[object] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
@@ -55,6 +56,9 @@ def load_cohort(
         The column that holds the diagnosis.
     positive, negative : values, optional
         The outcome's values on each side, or a cut-off such as ``">=5"``.
+    grades : values, optional
+        In place of those, three or more grades from low to high, such as ``"none,mild,severe"``,
+        or the cut-offs between them, such as ``">=1,>=5,>=10"``.
     id : str, optional
         The column that names the subjects.
     drop : sequence of str
@@ -75,7 +79,10 @@ def load_cohort(
     --------
     >>> cleaned = load_cohort("clinic.csv", outcome="ahi", positive=">=5")  # doctest: +SKIP
     """
-    given = open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
+    rule = {"positive": positive, "negative": negative, "grades": grades}
+    given = open_study(
+        study, rule, drop, outcome=outcome, id=id, sheet=sheet, dictionary=dictionary
+    )
     return clean(data, given, keep)
 
 
@@ -106,28 +113,20 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
     labelled = ~np.isnan(status)
     log.subjects(subjects[~labelled], "no outcome", "the outcome is blank")
     outcome = status[labelled].astype(np.int64)
-    guards.check_class_sizes(outcome, np.arange(len(outcome)), rules.min_class_size)
 
     candidates, columns = _code_predictors(table, guessed, log)
     answers = pd.DataFrame(columns, index=subjects)[labelled]
     numbers = as_numbers(answers, [variable for variable, _ in candidates], scored=False)
     included = _subjects_to_keep(numbers, rules, log)
-    note = " once those with too many blanks (max_blank_subject) are left out"
-    guards.check_class_sizes(
-        outcome[included], np.flatnonzero(included), rules.min_class_size, note
-    )
-    guards.check_leaks(
-        numbers[included], outcome[included], _allowed_leaks(table, study, candidates), log
-    )
+    groups = find_groups(table, study, numbers, labelled, included, log)
+    guards.check_class_sizes(outcome, included, groups, target, rules.min_class_size)
+    allowed = _allowed_leaks(table, study, candidates)
+    guards.check_leaks(numbers[included], outcome[included], target.grades, allowed, log)
     names = _columns_to_keep(numbers[included], rules, log)
     kept = [predictor for predictor in candidates if predictor.variable.name in names]
     for name in names:
         for remark in guessed.remarks.get(name, ()):
             log.column(name, "suspect", remark)
-
-    groups = find_groups(table, study, numbers, labelled, included, log)
-    note = " once repeated rows are counted as one"
-    guards.check_class_sizes(outcome[included], groups[included], rules.min_class_size, note)
 
     codebook = Codebook(
         title=study.title or table.title,
@@ -140,6 +139,7 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         target=target,
         variables=tuple(variable for variable, _ in kept),
         id=study.id,
+        grouped_by=grouped_by(study),
         readings={v.name: _with_span(reading, columns[v.name]) for v, reading in kept},
         decimal=study.decimal,
         source=table.source,

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from osa_bridge.cohort.cells import number_text, plain_number
+from osa_bridge.cohort.guessing.missing_codes import find_codes
+from osa_bridge.cohort.guessing.outcome import likely_grades
 from osa_bridge.cohort.guessing.study import Guess, column_settings, guess
 from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers import Data, PathLike, read_table
@@ -23,6 +25,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
 QUESTION_MARK = "# QUESTION:"
+GRADES_MARK = "# The outcome may have grades."
 _CLEANING_HINTS = {
     "max_blank_subject": "leave out subjects with a larger share of blanks",
     "max_blank_column": "then leave out columns with a larger share of blanks",
@@ -30,7 +33,7 @@ _CLEANING_HINTS = {
     "group_repeated_ids": "keep rows with one id on one side of each split",
     "group_repeated_answers": "and rows that repeat every answer",
     "allow_leaks": "columns to keep although they determine the outcome",
-    "min_class_size": "the fewest subjects that either class may have",
+    "min_class_size": "the fewest subjects that a class or grade may have",
 }
 _COLUMNS_HINT = """\
 # Each column, as it was understood. Check the types, the order of levels and the missing codes.
@@ -44,7 +47,7 @@ _COLUMNS_HINT = """\
 #   reverse   true where a high answer means fewer symptoms
 #   subsets   the named sets of columns that it belongs to; each set is studied on its own"""
 _WRITTEN_APART = {"format", "outcome", "positive", "negative", "id", "group", "dictionary"}
-_WRITTEN_APART |= {"cleaning", "latent_groups", "derived", "columns"}
+_WRITTEN_APART |= {"grades", "cleaning", "latent_groups", "derived", "columns"}
 _COLUMN_KEYS = ["role", "label", "questionnaire", "type", "unit", "parts", "levels", "scores"]
 _COLUMN_KEYS += ["range", "cut", "blank", "skipped", "follows", "missing", "reverse"]
 
@@ -56,6 +59,7 @@ def draft_study(
     outcome: str | None = None,
     positive: str | float | Sequence[object] | None = None,
     negative: str | float | Sequence[object] | None = None,
+    grades: str | Sequence[object] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
@@ -68,14 +72,17 @@ def draft_study(
 
     Parameters
     ----------
-    data, study, outcome, positive, negative, id, drop, sheet, dictionary
+    data, study, outcome, positive, negative, grades, id, drop, sheet, dictionary
         As for `load_cohort`. The outcome may be left for later.
 
     Examples
     --------
     >>> text = draft_study("clinic.csv", outcome="ahi", positive=">=5")  # doctest: +SKIP
     """
-    given = open_study(study, outcome, positive, negative, id, drop, sheet, dictionary)
+    rule = {"positive": positive, "negative": negative, "grades": grades}
+    given = open_study(
+        study, rule, drop, outcome=outcome, id=id, sheet=sheet, dictionary=dictionary
+    )
     table = read_table(data, given)
     try:
         guessed = guess(table, given, complete=False)
@@ -102,7 +109,9 @@ def _opening(table: Table, given: Study, guessed: Guess) -> Iterator[str]:
         yield setting("outcome", to=study.outcome)
     else:
         yield '# outcome = "..."  # required: the column that holds the diagnosis'
-    if given.positive:
+    if given.grades:
+        yield setting("grades", to=given.grades)
+    elif given.positive:
         yield setting("positive", to=given.positive)
     else:
         yield '# positive = ["..."]  # required: the values that count as positive, or ">=5"'
@@ -113,6 +122,11 @@ def _opening(table: Table, given: Study, guessed: Guess) -> Iterator[str]:
     elif study.negative and study.outcome not in guessed.doubted:
         # As a setting it would outlive an edit of `positive`, and leave subjects with no outcome.
         yield _comment(f"That makes these negative: {', '.join(study.negative)}")
+    if not given.grades and study.outcome in table.columns:
+        column = table.columns[study.outcome]
+        if grades := likely_grades(column.without(find_codes({"": column})[""].certain)):
+            yield f"{GRADES_MARK} To study them, put this in place of positive and negative:"
+            yield f"# {setting('grades', to=grades)}"
     if study.id or given.id == "":
         yield setting("id", to=study.id or "")
     else:

@@ -80,11 +80,20 @@ class Target(BaseModel):
 
     column: str
     positive: tuple[str, ...]
-    """Levels; or, for a measured outcome, a cut-off such as `>=5` and any words beside it."""
+    """Levels; or, for a measured outcome, a cut-off such as `>=5` and any words beside it.
+
+    With grades, all but the lowest, or the cut-off of each.
+    """
     negative: tuple[str, ...]
     """Likewise. Without a cut-off here, the other side of the positive one is negative."""
+    grades: tuple[str, ...] = ()
+    """The labels from low to high. Empty for two classes."""
     measured: bool
     reading: Reading
+
+    @property
+    def classes(self) -> int:
+        return len(self.grades) or 2
 
 
 class LatentGroup(BaseModel):
@@ -119,12 +128,18 @@ class Codebook(BaseModel):
     """The two variables of Table 2."""
     id: str | None = None
     """The column that names the subjects."""
+    grouped_by: tuple[str, ...] = ()
+    """The columns whose repeated values mark one subject or one family."""
     readings: dict[str, Reading] = {}
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the study file states it."""
     source: Source = Source()
     target: Target | None = None
     """None in format 1, which kept only `outcome` and `positive`."""
+
+    @property
+    def grades(self) -> tuple[str, ...]:
+        return self.target.grades if self.target else ()
 
 
 @dataclass(frozen=True)
@@ -134,7 +149,7 @@ class Cohort:
     answers: pd.DataFrame
     """A categorical of its levels, or floats if continuous, for each variable. Blanks are NaN."""
     outcome: pd.Series
-    """1 for positive, 0 for not."""
+    """1 for positive and 0 for not; or the grade, counted from 0."""
     groups: pd.Series
     """Rows with one value here repeat an id or every answer, and stay on one side of a split."""
     codebook: Codebook

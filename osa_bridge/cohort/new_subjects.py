@@ -12,11 +12,12 @@ from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.missing_codes import NINES, find_codes
 from osa_bridge.cohort.guessing.outcome import guess_outcome
 from osa_bridge.cohort.log import Log
-from osa_bridge.cohort.model import Codebook, Reading, Target
+from osa_bridge.cohort.model import Codebook, Reading, Target, as_numbers
 from osa_bridge.cohort.new_answers import read_answers, with_declared_blanks, with_yes_and_no
 from osa_bridge.cohort.outcome import classes, code_outcome, target_of
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, read_new_table
+from osa_bridge.cohort.repeats import find_groups
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Column, Table
@@ -56,12 +57,15 @@ class SecondCohort(NewSubjects):
     Attributes
     ----------
     outcome : Series
-        1 for positive, 0 for negative.
+        Like `Cohort.outcome`.
+    groups : Series
+        Like `Cohort.groups`, by those of the study's id and group columns that the file has.
     strata : DataFrame
         Shaped like `Cohort.strata`.
     """
 
     outcome: pd.Series
+    groups: pd.Series
     strata: pd.DataFrame
 
 
@@ -115,13 +119,17 @@ def read_second_cohort(
     ranked = [v.name for v in codebook.variables if v.kind in ("continuous", "ordinal")]
     complete = [name for name in new.answers if new.answers[name].notna().all()]
     coded: dict[str, Answers] = {name: new.answers[name].values for name in {*ranked, *complete}}
-    study = Study(outcome=column.name)
+    by = tuple(filter(None, map(table.find, codebook.grouped_by)))
+    study = Study(outcome=column.name, group=by)
+    numbers = as_numbers(new.answers[labelled], codebook.variables, scored=False)
+    groups = find_groups(table, study, numbers, labelled, np.ones(len(numbers), dtype=bool), log)
     return SecondCohort(
         new.answers[labelled],
-        new.log,
+        log.frame(),
         new.notes[labelled],
         new.withheld[new.withheld.index.isin(index[labelled])],
         pd.Series(status[labelled].astype(np.int64), index[labelled], name="outcome"),
+        pd.Series(groups, index[labelled], name="groups"),
         read_strata(table, keep, study, coded, index)[labelled],
     )
 
@@ -210,11 +218,11 @@ def _target(column: Column, codebook: Codebook) -> Target:
     target = target.model_copy(update={"reading": reading.model_copy(update={"missing": missing})})
     cells = answered(column, target.reading, Coded())
     if (unknown := np.isnan(classes(cells, target))).any():
-        negative = f" and {listing(target.negative)} negative" if target.negative else ""
+        rule = listing(target.grades or [*target.negative, *target.positive])
         raise InputError(
             f'Outcome column "{column.name}" holds {listing(cells.texts[unknown], 8, 30)}, which '
-            f"the study's rule cannot class: {listing(target.positive)} is positive{negative}. "
-            "Write those cells as the study did, or leave them blank."
+            f"the study's rule ({rule}) cannot class. Write those cells as the study did, or "
+            "leave them blank."
         )
     return target
 

@@ -13,6 +13,11 @@ from osa_bridge.wording import counted
 _MANY_COLUMNS = 6
 
 
+def grouped_by(study: Study) -> tuple[str, ...]:
+    ids = [study.id] if study.id and study.cleaning.group_repeated_ids else []
+    return (*ids, *(study.group or ()))
+
+
 def find_groups(
     table: Table,
     study: Study,
@@ -23,10 +28,9 @@ def find_groups(
 ) -> np.ndarray:
     """A number for each labelled row, shared by the rows that repeat an id or every answer."""
     links = {}
-    if study.id and study.cleaning.group_repeated_ids:
-        links["an id"] = value_ranks(table.columns[study.id])[labelled]
-    for name in study.group or ():
-        links[f'the value of "{name}"'] = value_ranks(table.columns[name])[labelled]
+    for name in grouped_by(study):
+        what = "an id" if name == study.id else f'the value of "{name}"'
+        links[what] = value_ranks(table.columns[name])[labelled]
     if study.cleaning.group_repeated_answers:
         links["every answer"] = np.where(included, _repeated_answers(numbers), -1)
     return _join(numbers.index, links, log)

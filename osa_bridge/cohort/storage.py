@@ -20,7 +20,8 @@ FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning
 # Variables' names are trimmed, so none can collide with one that starts with a space.
 _SUBJECT, _OUTCOME, _GROUPS, _INCLUDED = " subject", " outcome", " family", " included"
 _STRATUM = " stratum "
-_NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source", "target"}
+_NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source"}
+_NOT_ANALYSED |= {"target", "grouped_by"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:

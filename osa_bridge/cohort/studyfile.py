@@ -3,9 +3,9 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import tomlkit
 from pydantic import (
@@ -139,6 +139,7 @@ class Study(Section):
     outcome: str | None = None
     positive: Answers = ()
     negative: Answers = ()
+    grades: Answers = ()
     id: str | None = None
     """None: look for one. Empty: there is none."""
     group: Names | None = None
@@ -166,56 +167,51 @@ class Study(Section):
     derived: dict[str, Derived] = {}
     columns: dict[str, ColumnSpec] = {}
 
-    def overridden(
-        self,
-        outcome: str | None,
-        positive: object,
-        negative: object,
-        id: str | None,
-        drop: Sequence[str],
-        sheet: str | None,
-        dictionary: object,
-    ) -> Self:
-        """The study with the options that were given beside it."""
-        given = {"outcome": outcome, "id": id, "sheet": sheet, "dictionary": dictionary}
-        update: dict[str, object] = {k: str(v) for k, v in given.items() if v is not None}
-        dropped = [*self.drop, *([drop] if isinstance(drop, str) else map(str, drop))]
-        if self.outcome and outcome is not None and key_of(outcome) != key_of(self.outcome):
-            # The file's own outcome must not turn into a predictor of the new one.
-            update["positive"] = update["negative"] = ()
-            dropped.append(self.outcome)
-        for key, values in (("positive", positive), ("negative", negative)):
-            if isinstance(values, Iterable) and not isinstance(values, str):
-                update[key] = tuple(map(as_text, values))
-            elif values is not None:
-                update[key] = (as_text(values),)
-        if (
-            negative is None
-            and self.positive
-            and update.get("positive", self.positive) != self.positive
-        ):
-            # They were the other side of the file's own positive values.
-            update["negative"] = ()
-        return self.model_copy(update={**update, "drop": tuple(dropped)})
-
 
 def open_study(
     path: str | os.PathLike[str] | None,
-    outcome: str | None,
-    positive: object,
-    negative: object,
-    id: str | None,
+    rule: Mapping[str, object],
     drop: Sequence[str],
-    sheet: str | None,
-    dictionary: object,
+    **names: object,
 ) -> Study:
+    """The study file, with the options that were given beside it. None means not given.
+
+    `rule` holds `positive`, `negative` and `grades`, and `names` the options that name one thing.
+    """
     study = Study() if path is None else read_study(Path(path))
-    return study.overridden(outcome, positive, negative, id, drop, sheet, dictionary)
+    named = {key: str(name) for key, name in names.items() if name is not None}
+    stated = {key: _texts(values) for key, values in rule.items() if values is not None}
+    dropped = [*study.drop, *([drop] if isinstance(drop, str) else map(str, drop))]
+    outdated: list[str] = []
+    if study.outcome and key_of(named.get("outcome", study.outcome)) != key_of(study.outcome):
+        # The file's own outcome must not turn into a predictor of the new one.
+        dropped.append(study.outcome)
+        outdated += rule
+    if stated.get("grades"):
+        outdated += ["positive", "negative"]
+    if stated.get("positive"):
+        # The file's negative values were the other side of its own positive ones.
+        is_changed = study.positive not in ((), stated["positive"])
+        outdated += ["grades", "negative"] if is_changed else ["grades"]
+    study = study.model_copy(
+        update={**dict.fromkeys(outdated, ()), **stated, **named, "drop": tuple(dropped)}
+    )
+    if study.grades and (study.positive or study.negative):
+        raise InputError(
+            "grades cannot stand beside positive or negative: the outcome has either grades or "
+            "two classes. Remove one of them from the options or the study file."
+        )
+    return study
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    is_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(as_text, cast(Iterable[object], values) if is_several else [values]))
 
 
 def setting(*keys: str, to: object) -> str:
     """One line of a study file, such as `columns.age.unit = "years"`."""
-    value: Any = _typed(to) if keys[-1] in ("levels", "missing", "negative") else to
+    value: Any = _typed(to) if keys[-1] in ("levels", "missing", "negative", "grades") else to
     return f"{toml_key(*keys)} = {_toml_1_0(tomlkit.item(value).as_string())}"
 
 

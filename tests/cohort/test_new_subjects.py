@@ -164,5 +164,5 @@ def test_a_second_cohorts_outcome_is_one_coding_but_never_a_guess(cohort):
         FRAME.head(2).assign(osa=[1, 0]), cohort.codebook
     ).outcome.tolist() == [1, 0]
     for cells in ([1, 2], ["yes", "inconclusive"]):
-        with pytest.raises(InputError, match="rule cannot class"):
+        with pytest.raises(InputError, match="cannot class"):
             read_second_cohort(FRAME.head(2).assign(osa=cells), cohort.codebook)

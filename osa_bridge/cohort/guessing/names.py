@@ -34,6 +34,7 @@ _HINTS = {
     r"diastolic|blood pressure|pulse|heart rate|spo2|sp o2|saturation|temperature)\b",
     "signed": r"\b(mm|z|sds?|change|diff|difference|delta|overjet|overbite|excess)\b",
     "to a hundred": r"\b(\w*centile|percent|percentage|pct|vas|spo2|saturation|efficiency)\b",
+    "apnea index": r"\b(o ?ahi|ahi|rdi|rei|apno?ea hypopno?ea index)\b",
     "follow-up": r"^if (yes|so)\b",
 }
 _PATTERNS = {hint: re.compile(pattern) for hint, pattern in _HINTS.items()}

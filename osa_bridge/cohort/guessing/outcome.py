@@ -1,18 +1,20 @@
-"""Settling which of the outcome's values are positive, and which are known to be negative."""
+"""Settling which of the outcome's values are positive and negative, or which grade each is."""
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from osa_bridge.cohort.cells import key_of
+from osa_bridge.cohort.cells import key_of, number_text
 from osa_bridge.cohort.guessing import measurements
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.levels import Levels, find_levels
 from osa_bridge.cohort.guessing.missing_codes import Codes, settle_codes
+from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.model import Reading, Target
-from osa_bridge.cohort.outcome import classes, cut_off
+from osa_bridge.cohort.outcome import MERGED, classes, cut_off
 from osa_bridge.cohort.scales import bare, on_scale
 from osa_bridge.cohort.studyfile import ColumnSpec, Study, setting
 from osa_bridge.cohort.table import Column
@@ -24,14 +26,18 @@ _UNDECIDED = re.compile(
     r"inconclusive|indeterminate|equivocal|borderline|unclear|uncertain|maybe|possible|probable|"
     r"suspected|undetermined|awaiting.*|invalid|nd|ni|dna|tbc|tbd"
 )
+_PAEDIATRIC_CUTS = (">=1", ">=5", ">=10")
 
 
 def guess_outcome(column: Column, study: Study, codes: Codes, doubts: Doubts) -> Study:
-    """The study with its positive and negative values, and the outcome's own settings."""
+    """The study with its outcome's rule spelt out, and the outcome's own settings."""
     spec = study.columns[column.name]
-    positive, negative = (_parted(column, side) for side in (study.positive, study.negative))
-    named = spec.model_copy(update={"levels": (*positive, *negative, *(spec.levels or ()))})
-    is_measured = any(map(cut_off, positive))
+    positive, negative, grades = (
+        _parted(column, values) for values in (study.positive, study.negative, study.grades)
+    )
+    listed = (*positive, *negative, *(part for grade in grades for part in MERGED.split(grade)))
+    named = spec.model_copy(update={"levels": (*listed, *(spec.levels or ()))})
+    is_measured = all(map(cut_off, grades)) if grades else any(map(cut_off, positive))
     if not is_measured:
         # A value of its own kind is asked about below, with any others.
         codes = Codes(certain=codes.certain)
@@ -47,13 +53,23 @@ def guess_outcome(column: Column, study: Study, codes: Codes, doubts: Doubts) ->
             + ' If a blank means "no", set blank for this column in a study file.'
             * bool((column.positions < 0).any())
         )
-    if is_measured and not _are_named_levels(column, positive):
-        found, positive, negative = _by_cut_off(column, spec, positive, negative, doubts)
+    if is_measured and not _are_named_levels(column, grades or positive):
+        found, rule = _by_cut_off(column, spec, grades or positive, negative, bool(grades), doubts)
+    elif grades:
+        found, rule = _by_grade(column, grades, missing, doubts)
     else:
-        found, positive, negative = _by_value(column, positive, negative, doubts)
+        found, rule = _by_value(column, positive, negative, doubts)
     spec = spec.model_copy(update={"missing": missing, "role": None, **found})
-    update = {"positive": tuple(positive), "negative": tuple(negative)}
-    return study.model_copy(update={**update, "columns": {**study.columns, column.name: spec}})
+    return study.model_copy(update={**rule, "columns": {**study.columns, column.name: spec}})
+
+
+def likely_grades(column: Column) -> tuple[str, ...]:
+    """The grades to suggest: an outcome's ordered answers, or the usual cuts of an apnea index."""
+    if len(set(column.keys)) > MAX_LEVELS or (column.numbers % 1 > 0).any():
+        return _PAEDIATRIC_CUTS if hints(column.name, "apnea index") else ()
+    column = column.without(key for key in column.keys if _UNDECIDED.fullmatch(bare(key)))
+    levels = find_levels(column, numeric=not column.words)
+    return tuple(levels.scores) if levels.ordered and len(levels.scores) > 2 else ()
 
 
 def _parted(column: Column, values: Sequence[str]) -> list[str]:
@@ -83,25 +99,35 @@ def _are_named_levels(column: Column, positive: list[str]) -> bool:
     )
 
 
-_Settled = tuple[dict[str, object], list[str], list[str]]
-"""The outcome column's settings, the positive values and the negative ones."""
+_Settled = tuple[dict[str, object], dict[str, tuple[str, ...]]]
+"""The outcome column's settings, and the study's keys that state its rule."""
 
 
 def _by_cut_off(
-    column: Column, spec: ColumnSpec, positive: list[str], negative: list[str], doubts: Doubts
+    column: Column,
+    spec: ColumnSpec,
+    positive: list[str],
+    negative: list[str],
+    graded: bool,
+    doubts: Doubts,
 ) -> _Settled:
     positive, negative = (
-        ["{}{:g}".format(*cut) if (cut := cut_off(value)) else value for value in side]
+        [cut[0] + number_text(cut[1]) if (cut := cut_off(value)) else value for value in side]
         for side in (positive, negative)
     )
-    if max(sum(cut_off(value) is not None for value in side) for side in (positive, negative)) > 1:
-        raise InputError("Give --positive one cut-off, and --negative at most one.")
+    if graded:
+        _check_cuts(positive)
+    elif any(sum(cut_off(value) is not None for value in s) > 1 for s in (positive, negative)):
+        raise InputError(
+            "Give --positive one cut-off, and --negative at most one. For several, use --grades."
+        )
     amounts = measurements.amounts_of(column, spec)
     unit = measurements.settle_unit(column, amounts, spec, doubts)
     rule = Target(
         column=column.name,
         positive=tuple(positive),
         negative=tuple(negative),
+        grades=("", *positive) if graded else (),
         measured=True,
         reading=Reading(unit=unit),
     )
@@ -110,34 +136,78 @@ def _by_cut_off(
     if unread.all():
         raise InputError(
             f'A cut-off needs numbers, but "{column.name}" holds {listing(column.texts, 6)}. '
-            "Give --positive the values that count as positive, parted by commas."
+            f"Give {'--grades' if graded else '--positive'} the values, parted by commas."
         )
     if unread.any() and not any(map(cut_off, negative)):
         texts = column.texts[unread].tolist()
         blanked = doubts.corrections((text, "") for text in texts)
         answers = {"If those subjects have no outcome, or one that you write in": blanked}
-        if not negative and not any(map(cut_off, texts)):
+        if not (graded or negative or any(map(cut_off, texts))):
             answers["If they are controls"] = setting("negative", to=texts)
         doubts.ask(
             f"is the outcome, and has {counted(column.counts[unread].sum(), 'cell')} that "
-            f"{positive[0]} cannot class: {listing(texts, 8, 30)}.",
+            f"{', '.join(filter(cut_off, positive))} cannot class: {listing(texts, 8, 30)}.",
             answers,
         )
+    found: dict[str, object] = {"type": "continuous", "unit": unit or None, "levels": None}
+    if graded:
+        return found, {"grades": tuple(positive)}
     _check_both_classes(column, positive, 1 in values, not (values == 1).all())
-    return {"type": "continuous", "unit": unit or None, "levels": None}, positive, negative
+    return found, {"positive": tuple(positive), "negative": tuple(negative)}
 
 
-def _by_value(column: Column, positive: list[str], negative: list[str], doubts: Doubts) -> _Settled:
+def _check_cuts(cuts: list[str]) -> None:
+    # Of two cut-offs at one number, the strict one is met by fewer: >=0 comes before >0.
+    steps = [
+        (sign[0], number if ">" in sign else -number, "=" not in sign)
+        for sign, number in filter(None, map(cut_off, cuts))
+    ]
+    if len(steps) < 2 or any(a[0] != b[0] or a >= b for a, b in pairwise(steps)):
+        raise InputError(
+            "--grades needs two or more cut-offs, each further out than the last, as in "
+            '">=1,>=5,>=10" or "<92,<85". For two classes, use --positive.'
+        )
+
+
+def _levels(column: Column, cut_offs: str) -> Levels:
     if len(set(column.keys)) > MAX_LEVELS:
         way_out = (
-            'Give a cut-off, such as --positive ">=5"'
+            f"Give {cut_offs}"
             if len(column.words) < len(column.texts) / 2
             else "Name a column with a few classes, using --outcome"
         )
         raise InputError(
             f'Outcome column "{column.name}" has over {MAX_LEVELS} different values. {way_out}.'
         )
-    levels = find_levels(column, numeric=not column.words)
+    return find_levels(column, numeric=not column.words)
+
+
+def _by_grade(
+    column: Column, asked: list[str], missing: tuple[str, ...], doubts: Doubts
+) -> _Settled:
+    levels = _levels(column, 'cut-offs, such as --grades ">=1,>=5,>=10"')
+    if len(asked) < 3:
+        raise InputError("--grades needs three or more grades. For two classes, use --positive.")
+    parts = [[g] if column.holds([key_of(g)]).any() else MERGED.split(g) for g in asked]
+    grades = [_chosen(column, levels, values, "grades") for values in parts]
+    graded = [name for grade in grades for name in grade]
+    if twice := [name for name in levels.scores if graded.count(name) > 1]:
+        raise InputError(f"{listing(twice)} is given as more than one grade. Give each value once.")
+    if others := [name for name in levels.scores if name not in graded]:
+        keys = [key for key, name in spellings(column, [*levels.scores]).items() if name in others]
+        blanks = sorted({column.keys[place] for place in np.flatnonzero(column.holds(keys))})
+        doubts.ask(
+            f"is the outcome, and has {counted(column.counts[column.holds(keys)].sum(), 'cell')} "
+            f"in no grade: {listing(others, MAX_LEVELS)}. Add any that is a grade to --grades, "
+            f'alone or merged with one, as in "{graded[-1]} or {others[0]}".',
+            {"If those subjects have no outcome": doubts.settings(missing=[*missing, *blanks])},
+        )
+    rule = {"grades": tuple(" or ".join(grade) for grade in grades)}
+    return {"type": "ordinal", "levels": tuple(graded)}, rule
+
+
+def _by_value(column: Column, positive: list[str], negative: list[str], doubts: Doubts) -> _Settled:
+    levels = _levels(column, 'a cut-off, such as --positive ">=5"')
     cases = _chosen(column, levels, positive, "positive")
     others = [name for name in levels.scores if name not in cases]
     _check_both_classes(column, cases, True, bool(others))
@@ -146,28 +216,28 @@ def _by_value(column: Column, positive: list[str], negative: list[str], doubts: 
         raise InputError(f"{listing(both)} is given as both positive and negative. Choose one.")
     if not negative and not _are_known_negative(levels, cases, others):
         _ask_which_are_negative(column, cases, others, doubts)
-    return {"type": "nominal", "levels": tuple(levels.scores)}, cases, controls
+    rule = {"positive": tuple(cases), "negative": tuple(controls)}
+    return {"type": "nominal", "levels": tuple(levels.scores)}, rule
 
 
 def _chosen(column: Column, levels: Levels, values: list[str], side: str) -> list[str]:
     """The levels that these values name. `yes` names both `Yes (mild)` and `Yes (severe)`."""
     names = list(levels.scores)
-    known, chosen = spellings(column, names), set()
-    for key in map(key_of, values):
-        glossed = {level for spelling, level in known.items() if bare(spelling) == key}
-        chosen |= {known[key]} if key in known else glossed or {""}
-        if "" in chosen:
-            lacks = f'no value "{values[list(map(key_of, values)).index(key)]}". It has '
-            break
-    else:
-        if chosen:
-            return [name for name in names if name in chosen]
-        lacks = ""
-    example = names[1:] if levels.ordered else names[-1:]
+    known = spellings(column, names)
+    found = {
+        value: {known[key]} if key in known else {known[k] for k in known if bare(k) == key}
+        for value, key in zip(values, map(key_of, values), strict=True)
+    }
+    if found and all(found.values()):
+        return [name for name in names if any(name in meant for meant in found.values())]
+    lacks = next((f'no value "{value}". It has ' for value in found if not found[value]), "")
+    examples = {"positive": names[1:] if levels.ordered else names[-1:], "negative": names[:1]}
+    graded = ",".join(likely_grades(column)) if not values else ""
     raise InputError(
         f'Outcome column "{column.name}" has {lacks}{counted(len(names), "value")} '
         f"({listing(names, MAX_LEVELS)}). Say which count as {side}, as in: "
-        f'--{side} "{",".join(example if side == "positive" else names[:1])}"'
+        f'--{side} "{",".join(examples.get(side, names))}"'
+        + (graded and f'. Or study the grades, from low to high: --grades "{graded}"')
     )
 
 

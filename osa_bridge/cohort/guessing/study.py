@@ -45,7 +45,7 @@ def guess(table: Table, given: Study, *, complete: bool = True) -> Guess:
     answers = {name: column for name, column in columns.items() if name != study.id}
     codes = find_codes(answers) if study.cleaning.guess_missing_codes else {}
     doubts = {name: Doubts(name, given) for name in columns}
-    if study.outcome and (study.positive or complete):
+    if study.outcome and (study.positive or study.grades or complete):
         name = study.outcome
         study = guess_outcome(columns[name], study, codes.get(name, Codes()), doubts[name])
 
