@@ -37,6 +37,7 @@ _DECLARED = {
     "reliance": f"{KEY} variable value:float64",
     "edges": f"{KEY} source target weight:float64",
     "splits": "split:Int64 subject test:bool group:int64 held_out",
+    "subgroups": "subject column level",
     "cleaning": "target name action reason",
     "clusterings": f"{KEY} headline:bool informative:bool best_case:bool subjects:int64 "
     "clusters:int64 smaller_share:float64 silhouette:float64",

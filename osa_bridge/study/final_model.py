@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.model import Cohort
@@ -14,6 +13,7 @@ from osa_bridge.modelling.model import Model, Recipe
 from osa_bridge.modelling.probes import probe_rows
 from osa_bridge.modelling.registry import describe, is_users_own, method_for
 from osa_bridge.modelling.splits import model_seed
+from osa_bridge.results.estimates import Evaluation
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import choose_engine
@@ -63,29 +63,22 @@ class FinalModel:
         return " ".join(changes) or "Its code, or the cohort in the folder, may have been edited."
 
     @cached_property
-    def _tested(self) -> pd.Series | None:
-        """The estimate of how well it ranks. That of the run's choice allows for the choosing."""
-        models = self.run.table("models").query("selected")
-        chosen = [[self.subset, self.method]] == models[["subset", "method"]].to_numpy().tolist()
-        rows = self.run.estimates
-        rows = rows[rows["metric"].isin(["auc", "ordinal_c"]) & rows["group"].isna()]
-        own = rows["method"].eq(self.method) & rows["subset"].eq(self.subset)
-        rows = rows[rows["method"].eq("selected") if chosen else own].dropna(subset="value")
-        return rows.iloc[0] if len(rows) else None
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.run.manifest, self.run.table)
 
     @property
     def warning(self) -> str:
-        if self._tested is not None and self._tested["low"] > 0.5:
+        if self.evaluation.better_than_chance(self.subset, self.method):
             return ""
         return " The study did not show this model to be better than chance."
 
     def description(self, model: Model) -> str:
         text = f"{model.method.name} ({describe(model.estimator)}) on subset {self.subset}."
-        if (tested := self._tested) is not None:
+        if tested := self.evaluation.expected(self.subset, self.method).get(self.evaluation.lead):
             measure = "ordinal c" if self.settings.grades else "AUC"
             text += (
-                f" Its {measure} on the study's test sets was {tested['value']:.2f} "
-                f"({tested['low']:.2f} to {tested['high']:.2f})."
+                f" Its {measure} on the study's test sets was {tested.mean:.2f} "
+                f"({tested.low:.2f} to {tested.high:.2f})."
             )
         if not self.recipe:
             text += " The run stored no model, so this one was fitted and calibrated now."

@@ -22,6 +22,7 @@ from osa_bridge.results.folder import claim, finish
 from osa_bridge.results.manifest import Manifest, Settings
 from osa_bridge.results.schema import FitKey, Tables
 from osa_bridge.results.store import Run
+from osa_bridge.results.subgroups import subgroup_tables
 from osa_bridge.study.jobs import FINAL
 from osa_bridge.study.plan import plan, plan_reliance
 from osa_bridge.study.reporting import write_report
@@ -124,6 +125,7 @@ def run_study(
             tables = _compute(cleaned, manifest, plan(cleaned, manifest, test_sets), run_all)
         splits = _splits_table(cleaned.cohort, test_sets, settings.split_by)
         tables |= {"splits": splits, "cleaning": cleaned.log}
+        tables |= subgroup_tables(cleaned.cohort.strata, settings.by)
         run = finish(folder, manifest, tables, partial(save_cleaned, cleaned))
         write_report(run, jobs)
         return run

@@ -75,7 +75,7 @@ def fit_tables(key, truth, threshold, rng):
     yield "fits", key.fit_row(parameters=PARAMETERS.get(key.method), threshold=threshold)
     yield "metrics", key.metric_rows(classifier_metrics(truth.to_numpy(), risk))
     columns = {"subject": truth.index, "truth": truth.to_numpy(), "predicted": risk > 0.5}
-    yield "predictions", key.rows(**columns, probability=risk)
+    yield "predictions", key.rows(**columns, probability=risk, threshold=threshold)
     if key.method == "rf":
         names = SUBSETS[key.subset]
         for measure in ("gini", "accuracy"):
@@ -92,7 +92,7 @@ def all_tables(outcome, settings, status):
             "splits",
             pd.DataFrame(
                 {"split": split, "subject": outcome.index, "test": test, "group": range(120)}
-            ),
+            ).assign(held_out=None),
         )
         for key in (FitKey(s, m, split=split) for s in settings.subsets for m in settings.methods):
             if status(key) == "ok":

@@ -162,7 +162,7 @@ def test_estimates_hold_every_metric_and_are_what_the_report_shows(stored_run):
     own = estimates.query("method == 'rf'").set_index("metric")[["value", "low", "high"]]
     means = run.metrics.query("method == 'rf'").groupby("metric")["value"].mean()
     assert own.loc[means.index, "value"].tolist() == pytest.approx(means.tolist())
-    assert own.query("low < value < high").index.size == len(own) - 1 == 10
+    assert own.query("low < value < high").index.size == len(own) == 15
     risks, screening = (
         tables[f"{name} combined"].data.set_index("method").loc["RF"]
         for name in ("risks", "screening")

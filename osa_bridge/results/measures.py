@@ -1,0 +1,230 @@
+"""Every measure of one model with its interval: in one sample, over splits, or over sites."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osa_bridge.results.calibration import (
+    brier_score,
+    calibration_intercept,
+    calibration_slope,
+    observed_expected,
+)
+from osa_bridge.results.discrimination import (
+    agreement,
+    concordance,
+    concordance_trials,
+    subjects_per_grade,
+)
+from osa_bridge.results.intervals import (
+    UNDEFINED,
+    Estimate,
+    Floats,
+    mean_interval,
+    proportion,
+    score_interval,
+    within,
+)
+from osa_bridge.results.metrics import median_grade, ordinal_c, weighted_kappa
+
+Mask = NDArray[np.bool_]
+Measures = dict[str, Estimate]
+
+FEWEST_OF_A_CLASS = 5
+"""A subgroup's or a site's measure is withheld if it rests on fewer cases, or controls."""
+
+_CALIBRATION = {
+    "calibration_slope": calibration_slope,
+    "calibration_intercept": calibration_intercept,
+    "observed_expected": observed_expected,
+}
+_PREDICTIVE = ("ppv", "npv", "f1", "screen_ppv", "screen_npv")
+_NEED_BOTH = ("auc", "calibration_slope", "calibration_intercept", *_PREDICTIVE)
+_NEED_CASES = (*_NEED_BOTH, "sensitivity", "screen_sensitivity")
+_NEED_CONTROLS = (*_NEED_BOTH, "specificity", "screen_specificity")
+
+
+def at_cut(metric: str, cut: str | None) -> str:
+    """The name of a two-class metric at a cut between grades, such as `auc>=moderate`."""
+    return metric if cut is None else f"{metric}>={cut}"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A model's test predictions: a row per subject and split, and a column per cut."""
+
+    cuts: tuple[str | None, ...]
+    reached: Mask
+    risks: Floats
+    called: Mask
+    thresholds: Floats
+    """The screening cuts; NaN where a fit has none."""
+    splits: np.ndarray
+    subjects: np.ndarray
+    groups: np.ndarray
+    """Rows with one value here are not independent: they repeat a subject or an id."""
+
+    @cached_property
+    def grades(self) -> np.ndarray:
+        return self.reached.sum(axis=1)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's share of its group, so that a sum of them counts independent subjects."""
+        return 1 / np.bincount(self.groups)[self.groups]
+
+    @cached_property
+    def each_split(self) -> list[Mask]:
+        return [self.splits == split for split in np.unique(self.splits)]
+
+    def at(self, cut: int = 0) -> tuple[Mask, Floats]:
+        """Who reached the cut at this position, and their risks of it."""
+        return self.reached[:, cut], self.risks[:, cut]
+
+    def flagged(self, cut: int = 0) -> tuple[Mask, Mask]:
+        """Who screens positive, and who was screened. With no screening cut, it is one half."""
+        threshold = self.thresholds[:, cut]
+        if np.isnan(threshold).all():
+            return self.called[:, cut], np.ones(len(threshold), dtype=bool)
+        return self.risks[:, cut] >= threshold, ~np.isnan(threshold)
+
+    def rows(self, mask: Mask) -> Self:
+        names = ("reached", "risks", "called", "thresholds", "splits", "subjects", "groups")
+        return replace(self, **{name: getattr(self, name)[mask] for name in names})
+
+    def independent(self, mask: Mask) -> int:
+        return len(np.unique(self.groups[mask]))
+
+
+def _rates(case: Mask, called: Mask, among: Mask) -> dict[str, tuple[Mask, Mask]]:
+    """For each rate, the rows that count for it and the rows that it is a share of."""
+    return {
+        "ppv": (case, among & called),
+        "npv": (~case, among & ~called),
+        "sensitivity": (called, among & case),
+        "specificity": (~called, among & ~case),
+    }
+
+
+class Sample:
+    """Measures of one set of predictions, as in a validation or at one held-out site."""
+
+    def __init__(self, scored: Scored) -> None:
+        self.scored = scored
+
+    def rate(self, hits: Mask, among: Mask, scale: Callable[[float], float] = float) -> Estimate:
+        return Estimate(*map(scale, proportion(hits[among], self.scored.groups[among])[:3]))
+
+    def concordance(self, truth: np.ndarray, score: Floats) -> Estimate:
+        return concordance(truth, score, self.scored.groups)
+
+    def squared_error(self, truth: Mask, risks: Floats) -> Estimate:
+        return brier_score(truth, risks, self.scored.groups)
+
+    def agreement(self, truth: np.ndarray, called: np.ndarray) -> Estimate:
+        return agreement(truth, called, self.scored.groups)
+
+    def calibration(self, metric: str, cut: int) -> Estimate:
+        return _CALIBRATION[metric](*self.scored.at(cut), self.scored.groups)
+
+    def _two_classes(self, cut: int) -> Measures:
+        (case, risk), called = self.scored.at(cut), self.scored.called[:, cut]
+        everyone = np.ones_like(case)
+        screened = _rates(case, *self.scored.flagged(cut))
+        return {
+            "accuracy": self.rate(case == called, everyone),
+            **{name: self.rate(*rows) for name, rows in _rates(case, called, everyone).items()},
+            # F1 rises with the share of true positives among all but the true negatives.
+            "f1": self.rate(case & called, case | called, lambda share: 2 * share / (1 + share)),
+            "auc": self.concordance(case, risk),
+            "brier": self.squared_error(case, risk),
+            **{name: self.calibration(name, cut) for name in _CALIBRATION},
+            **{f"screen_{name}": self.rate(*rows) for name, rows in screened.items()},
+        }
+
+    def _graded(self) -> Measures:
+        scored, called = self.scored, median_grade(self.scored.risks)
+        return {
+            "ordinal_c": self.concordance(scored.grades, scored.risks.sum(axis=1)),
+            "rps": self.squared_error(scored.reached, scored.risks),
+            "kappa": self.agreement(scored.grades, called),
+            "top_called_lowest": self.rate(called == 0, scored.reached[:, -1]),
+        }
+
+    def measures(self) -> Measures:
+        found = self._graded() if len(self.scored.cuts) > 1 else {}
+        for position, cut in enumerate(self.scored.cuts):
+            found |= {at_cut(name, cut): each for name, each in self._two_classes(position).items()}
+        return found
+
+
+class Splits(Sample):
+    """Means over splits that share subjects, no surer than the independent subjects allow.
+
+    Calibration is judged on the splits' predictions together, as one split holds too few.
+    """
+
+    def __init__(self, scored: Scored, test_share: float) -> None:
+        self.scored, self.test_share = scored, test_share
+
+    def _each(self, statistic: Callable[..., float], *columns: np.ndarray) -> list[float]:
+        return [statistic(*(each[split] for each in columns)) for split in self.scored.each_split]
+
+    def rate(self, hits: Mask, among: Mask, scale: Callable[[float], float] = float) -> Estimate:
+        splits = self.scored.splits[among]
+        right, tried = np.bincount(splits, hits[among]), np.bincount(splits)
+        shares = [scale(share) for share in right[tried > 0] / tried[tried > 0]]
+        return score_interval(shares, self.test_share, self.scored.weights[among].sum())
+
+    def concordance(self, truth: np.ndarray, score: Floats) -> Estimate:
+        values = np.array(self._each(ordinal_c, truth, score))
+        if np.isnan(values).all():
+            return UNDEFINED
+        sizes = subjects_per_grade(truth, self.scored.groups)
+        return score_interval(
+            values, self.test_share, concordance_trials(np.nanmean(values), sizes)
+        )
+
+    def squared_error(self, truth: Mask, risks: Floats) -> Estimate:
+        pooled = super().squared_error(truth, risks)
+        trials = pooled.mean * (1 - pooled.mean) / pooled.error**2 if pooled.error > 0 else np.inf
+        return score_interval(self._each(np.mean, (risks - truth) ** 2), self.test_share, trials)
+
+    def agreement(self, truth: np.ndarray, called: np.ndarray) -> Estimate:
+        values, pooled = self._each(weighted_kappa, truth, called), super().agreement(truth, called)
+        return within(mean_interval(values, self.test_share, pooled.error), -1, 1)
+
+
+class Sites(Splits):
+    """Means over test sets that share no subject, such as sites, each of which counts once."""
+
+    def __init__(self, scored: Scored) -> None:
+        super().__init__(scored, test_share=0)
+
+    def calibration(self, metric: str, cut: int) -> Estimate:
+        # Pooled, a site whose risks are too high would hide one whose risks are too low.
+        sites = map(self.scored.rows, self.scored.each_split)
+        name = at_cut(metric, self.scored.cuts[cut])
+        found = [Sample(site).calibration(metric, cut) for site in sites if name not in thin(site)]
+        if not (found := [each for each in found if not np.isnan(each.mean)]):
+            return UNDEFINED
+        least_error = np.linalg.norm([each.error for each in found]) / len(found)
+        mean = mean_interval([each.mean for each in found], 0, float(least_error))
+        return within(mean, 0 if metric == "observed_expected" else -np.inf, np.inf)
+
+
+def thin(scored: Scored) -> Iterator[str]:
+    """The metrics that would rest on too few cases or controls."""
+    for position, cut in enumerate(scored.cuts):
+        case = scored.reached[:, position]
+        for side, metrics in ((case, _NEED_CASES), (~case, _NEED_CONTROLS)):
+            if scored.independent(side) < FEWEST_OF_A_CLASS:
+                yield from (at_cut(metric, cut) for metric in metrics)
+    if scored.independent(scored.reached[:, -1]) < FEWEST_OF_A_CLASS:
+        yield "top_called_lowest"
+    if (subjects_per_grade(scored.grades, scored.groups) >= FEWEST_OF_A_CLASS).sum() < 2:
+        yield from ("ordinal_c", "kappa")
