@@ -12,6 +12,8 @@ from osa_bridge.estimators.base import Floats
 
 CONFIDENCE = 0.8
 """The chance that a cut delivers its sensitivity, or more, among new subjects."""
+_AIMED_CONFIDENCE = 0.9
+"""The rule is exact for one fixed model. Cross-validated scores vary more, so it aims higher."""
 _LEAST_SPREAD = 1e-4
 """Even useless scores move the log odds by this much, so that the ranking of subjects stays."""
 
@@ -58,5 +60,7 @@ def screening_rank(cases: int, sensitivity: float) -> tuple[int, float]:
     The k-th lowest of n scores reaches sensitivity s with probability P(Binomial(n, 1 - s) >= k).
     With too few cases even the lowest does not, and less is promised.
     """
-    safe = int((bdtrc(np.arange(cases), cases, 1 - sensitivity) >= CONFIDENCE).sum())
-    return (safe - 1, sensitivity) if safe else (0, (1 - CONFIDENCE) ** (1 / cases))
+    chances = bdtrc(np.arange(cases), cases, 1 - sensitivity)
+    if chances[0] < CONFIDENCE:
+        return 0, (1 - CONFIDENCE) ** (1 / cases)
+    return int((chances[1:] >= _AIMED_CONFIDENCE).sum()), sensitivity

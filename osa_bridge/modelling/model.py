@@ -14,8 +14,8 @@ from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.encoding import Encoder
 from osa_bridge.modelling.imputation import Imputation
 from osa_bridge.modelling.registry import METHODS, Method, describe
-from osa_bridge.modelling.scores import at_least, cuts_reached
-from osa_bridge.modelling.tuning import Choice, Fitted, held_out_scores, search
+from osa_bridge.modelling.scores import at_least, cuts_reached, softened_log_odds
+from osa_bridge.modelling.tuning import Fitted, held_out_scores, search
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.metrics import auc
 
@@ -69,19 +69,19 @@ class Model:
             self.notes.append(f"Fitted on a stratified sample of {len(design.y):,} training rows.")
         self.design = design
 
-        choice = (
-            Choice(recipe.parameters)
+        parameters, candidates = (
+            (recipe.parameters, 1)
             if recipe
             else search(method, settings.tune_in, design, self.seed)
         )
-        self.fitted = Fitted(method, settings.engine, design, choice.parameters)
+        self.fitted = Fitted(method, settings.engine, design, parameters)
         self.estimator = self.fitted.estimator
         self.notes += getattr(self.estimator, "notes_", [])
-        if choice.searched and method.engine(settings.engine) != method.engine(settings.tune_in):
+        if candidates > 1 and method.engine(settings.engine) != method.engine(settings.tune_in):
             self.notes.append("The native twin searched the parameters; R fitted the chosen model.")
-        self.recipe = recipe or Recipe(parameters=choice.parameters)
+        self.recipe = recipe or Recipe(parameters=parameters)
         if self.calibrated and not recipe:
-            self._calibrate(self._held_out(choice))
+            self._calibrate(self._held_out())
         return self
 
     def predict(self, answers: pd.DataFrame) -> Floats:
@@ -119,10 +119,11 @@ class Model:
         # Each cut is calibrated alone, and a higher one must never be the likelier.
         return np.sort(risks, axis=1)[:, ::-1]
 
-    def _held_out(self, choice: Choice) -> Floats:
-        if choice.held_out is not None:
-            return choice.held_out
-        method, parameters = self.method, choice.parameters
+    def _held_out(self) -> Floats:
+        method, parameters = self.method, self.recipe.parameters
+        # A tree that lacks one of a child's visits has still seen the others.
+        if method.out_of_bag and len(set(self.design.groups)) == len(self.design.groups):
+            return softened_log_odds(at_least(getattr(self.estimator, method.out_of_bag)))
         if method.as_settled:
             method, parameters = method.as_settled(self.estimator)
         return held_out_scores(method, self.settings.tune_in, self.design, parameters, self.seed)

@@ -52,6 +52,10 @@ class Method:
     """Whether its own probabilities are too far from risks for the Brier score to judge them."""
     linear: bool = False
     """Whether its log odds are an equation in its columns, given by `intercept_` and `coef_`."""
+    scale_varies: bool = False
+    """Whether the spread of its log odds depends on the number of rows, as a linear one's does."""
+    out_of_bag: str | None = None
+    """An attribute with each training row's probabilities, from parts that did not see it."""
     as_settled: Callable[[Any], tuple["Method", dict[str, Any]]] | None = None
     """For a fit that cross-validated itself: what refits its choice without doing so again."""
     tuned: tuple[tuple[str, str], ...] = ()
@@ -205,6 +209,7 @@ METHODS = {
         "RandomForest",
         tuned=(("mtry", "mtry"),),
         settled=(("mtry", "mtry_"),),
+        out_of_bag="oob_votes_",
         job="osa_bridge.modelling.details:forest_importances",
         parity=ParityRule(seeded=True),
     ),
@@ -214,6 +219,7 @@ METHODS = {
         "Nnet",
         encoding="scaled",
         grid=grids.nnet,
+        scale_varies=True,
         shortcut="osa_bridge.native.nnet:grid_probabilities",
         tuned=(("size", "size"), ("decay", "decay"), ("random_state", "seed")),
         parity=ParityRule(ITERATIVE, {"size": 3, "decay": 1.0}, seeded=True),
@@ -224,6 +230,7 @@ METHODS = {
         "osa_bridge.native.svm:SVM",
         encoding="scaled",
         grid=grids.svm,
+        scale_varies=True,
         shortcut="osa_bridge.native.svm:grid_scores",
         tuned_for_auc=True,
         tuned=(("kernel", "kernel"), ("C", "C"), ("gamma", "gamma")),

@@ -1,7 +1,7 @@
 """Cross-validation on training rows: the choice of parameters, and scores for unseen rows."""
 
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -12,32 +12,41 @@ from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.grids import Grid
 from osa_bridge.modelling.registry import Method
 from osa_bridge.modelling.scores import at_least, cuts_reached, log_odds, softened_log_odds
-from osa_bridge.modelling.splits import Mask
+from osa_bridge.modelling.splits import Mask, derived_seed, draw_folds
 from osa_bridge.results.metrics import auc, brier
 from osa_bridge.results.schema import Engine
 
 SEARCH_ROWS = 2_500
 """The standard protocol tunes on a stratified sample of about this many training rows."""
+_FOLDS_UP_TO = {500: 10, 5_000: 5, np.inf: 3}
+
+
+def fit(method: Method, engine: Engine, design: Design, parameters: dict[str, Any]) -> Any:
+    """A fitted estimator. One that cross-validates within itself gets folds that part no group."""
+    offered = design.options | parameters
+    if method.takes(engine, "foldid") and len(set(design.groups)) < len(design.groups):
+        offered["foldid"] = np.argmax(design.folds(offered["random_state"]), axis=0) + 1
+    if method.users_own:
+        # Whatever has no random_state to set, such as a shuffling KFold, draws from here.
+        np.random.seed(offered["random_state"])
+    estimator = method.create(engine, **offered)
+    estimator.fit(design.X, design.y)
+    return estimator
 
 
 class Fitted:
-    """An estimator fitted to a design, with scores on a scale that its refits share."""
+    """An estimator whose scores are on one scale with those of its fits to other rows.
+
+    Near separation, or under a strong penalty, the spread of log odds depends on the number of
+    rows. Such methods' scores are standardised by those of their own training rows.
+    """
 
     def __init__(
         self, method: Method, engine: Engine, design: Design, parameters: dict[str, Any]
     ) -> None:
-        offered = design.options | parameters
-        # An estimator that cross-validates within itself gets folds that part no group.
-        if method.takes(engine, "foldid") and len(set(design.groups)) < len(design.groups):
-            offered["foldid"] = np.argmax(design.folds(offered["random_state"]), axis=0) + 1
-        if method.users_own:
-            # Whatever has no random_state to set, such as a shuffling KFold, draws from here.
-            np.random.seed(offered["random_state"])
-        self.estimator = method.create(engine, **offered)
-        self.estimator.fit(design.X, design.y)
+        self.estimator = fit(method, engine, design, parameters)
         self.centre, self.spread = np.zeros(1), np.ones(1)
-        if method.linear:
-            # Near separation, a few rows more or less can multiply every coefficient by 100.
+        if method.linear or method.scale_varies:
             own = log_odds(self.estimator, design.X)
             self.centre = own.mean(axis=0)
             self.spread = np.where(np.ptp(own, axis=0) > 0, own.std(axis=0), 1)
@@ -47,24 +56,22 @@ class Fitted:
         return (log_odds(self.estimator, X) - self.centre) / self.spread
 
 
-def fold_scores(method: Method, engine: Engine, design: Design, grid: Grid, fold: Mask) -> Floats:
-    """Each candidate's scores for the fold's rows, from a fit to the others."""
-    rest, X = design.rows(~fold), design.X[fold]
-    if not (method.shortcut and method.engine(engine) == "native"):
-        return np.array([Fitted(method, engine, rest, each).scores(X) for each in grid])
-    found = np.asarray(resolve_name(method.shortcut)(rest.X, rest.y, X, grid))
-    return softened_log_odds(found[..., None] if found.ndim == 2 else at_least(found))
-
-
 def held_out_scores(
     method: Method, engine: Engine, design: Design, parameters: dict[str, Any], seed: int
 ) -> Floats:
-    """Each row's scores from the fit that did not see it. NaN in a fold that cannot be fitted."""
-    design, folds = _for_folds(method, design), design.folds(seed)
+    """Each row's scores from the fit that did not see it. NaN in a fold that cannot be fitted.
+
+    The folds are not the search's, on which the winning candidate was partly lucky.
+    """
+    # The fewer the rows, the more a fold's model falls short of the one that has them all.
+    count = next(folds for rows, folds in _FOLDS_UP_TO.items() if len(design.y) <= rows)
+    folds = draw_folds(design.y, design.groups, count, derived_seed(seed, count))
+    design = _for_folds(method, design)
     scores, refusals = np.full((len(design.y), design.y.max()), np.nan), []
     for fold in folds:
         try:
-            (scores[fold],) = fold_scores(method, engine, design, [parameters], fold)
+            fitted = Fitted(method, engine, design.rows(~fold), parameters)
+            scores[fold] = fitted.scores(design.X[fold])
         except NotEstimableError as error:
             refusals.append(error)
     if 2 * len(refusals) >= len(folds):
@@ -73,6 +80,15 @@ def held_out_scores(
             f"training rows cannot be fitted. {refusals[0]}"
         )
     return scores
+
+
+def fold_scores(method: Method, engine: Engine, design: Design, grid: Grid, fold: Mask) -> Floats:
+    """Each candidate's log odds for the fold's rows, from a fit to the others."""
+    rest, X = design.rows(~fold), design.X[fold]
+    if not (method.shortcut and method.engine(engine) == "native"):
+        return np.array([log_odds(fit(method, engine, rest, each), X) for each in grid])
+    found = np.asarray(resolve_name(method.shortcut)(rest.X, rest.y, X, grid))
+    return softened_log_odds(found[..., None] if found.ndim == 2 else at_least(found))
 
 
 def _for_folds(method: Method, design: Design) -> Design:
@@ -94,24 +110,16 @@ def _merit(method: Method, leak_free: bool, reached: np.ndarray, scores: Floats)
     return np.nansum(merits, axis=0)
 
 
-class Choice(NamedTuple):
-    parameters: dict[str, Any]
-    searched: bool = False
-    held_out: Floats | None = None
-    """Its scores, if the search happened to give them for every training row."""
-
-
-def search(method: Method, engine: Engine, training: Design, seed: int) -> Choice:
-    """The first candidate with the best mean over the folds, and the seed to fit it from."""
-    design = training.sample(SEARCH_ROWS, seed) if training.leak_free else training
+def search(method: Method, engine: Engine, design: Design, seed: int) -> tuple[dict[str, Any], int]:
+    """The first best candidate over the folds, with its seed; and the number of candidates."""
+    design = design.sample(SEARCH_ROWS, seed) if design.leak_free else design
     grid = [{"random_state": seed, **candidate} for candidate in method.grid(design)]
     if len(grid) == 1:
-        return Choice(grid[0])
+        return grid[0], 1
     design, reached = _for_folds(method, design), cuts_reached(design.y)
-    scores, merit = np.empty((len(grid), *reached.shape)), np.zeros(len(grid))
+    merit = np.zeros(len(grid))
     for fold in design.folds(seed):
-        scores[:, fold] = fold_scores(method, engine, design, grid, fold)
-        merit += _merit(method, design.leak_free, reached[fold], scores[:, fold])
+        scores = fold_scores(method, engine, design, grid, fold)
+        merit += _merit(method, design.leak_free, reached[fold], scores)
     # Rounding keeps a tie a tie.
-    best = merit.round(12).argmax()
-    return Choice(grid[best], True, scores[best] if len(design.y) == len(training.y) else None)
+    return grid[merit.round(12).argmax()], len(grid)

@@ -130,7 +130,7 @@ def new_manifest(command: Command, cleaned: Cleaned, settings: Settings) -> Mani
     return Manifest(
         command=command,
         data_name=codebook.title,
-        data_hash=fingerprint(cleaned),
+        data_hash=fingerprint(cleaned, strata=list(filter(None, [settings.split_by]))),
         synthetic=codebook.synthetic,
         seed=settings.seed,
         settings=settings,
