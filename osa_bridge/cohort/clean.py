@@ -15,10 +15,11 @@ from osa_bridge.cohort.outcome import code_outcome, target_of
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, PathLike, read_table
 from osa_bridge.cohort.repeats import find_groups, grouped_by
+from osa_bridge.cohort.rules import read_rules, rule_totals
 from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import Cleaning, Study, open_study
-from osa_bridge.cohort.subsets import named_groups
+from osa_bridge.cohort.subsets import named_groups, score_limits
 from osa_bridge.cohort.table import Column, Table
 from osa_bridge.cohort.variables import Predictor, predictors
 from osa_bridge.errors import InputError
@@ -97,10 +98,10 @@ def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
         raise
     if guessed.questions:
         raise UnansweredError(guessed.questions)
-    return _obey(table, guessed, keep)
+    return _obey(table, given, guessed, keep)
 
 
-def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
+def _obey(table: Table, given: Study, guessed: Guess, keep: Sequence[str]) -> Cleaned:
     """The cohort that a filled-in study file describes."""
     study, rules, log = guessed.study, guessed.study.cleaning, Log()
     for note in table.notes:
@@ -128,6 +129,8 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         for remark in guessed.remarks.get(name, ()):
             log.column(name, "suspect", remark)
 
+    instruments = read_rules(table, given, study, log)
+    totals = rule_totals(table, instruments, subjects, log)
     codebook = Codebook(
         title=study.title or table.title,
         synthetic=study.synthetic or _is_simulated(table),
@@ -143,6 +146,8 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         readings={v.name: _with_span(reading, columns[v.name]) for v, reading in kept},
         decimal=study.decimal,
         source=table.source,
+        score_limits=score_limits(study, kept),
+        rules=instruments,
         **named_groups(study, kept),
     )
     cohort = Cohort(
@@ -151,6 +156,7 @@ def _obey(table: Table, guessed: Guess, keep: Sequence[str]) -> Cleaned:
         pd.Series(groups, index=answers.index, name="groups"),
         codebook,
         read_strata(table, keep, study, columns, subjects)[labelled],
+        totals[labelled],
     )
     return Cleaned(cohort, included, log.frame())
 

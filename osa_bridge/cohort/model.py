@@ -105,6 +105,32 @@ class LatentGroup(BaseModel):
     crossed: tuple[str, ...] = ()
 
 
+class Rule(BaseModel):
+    """An existing instrument: positive if the sum or mean of its answered items passes a cut."""
+
+    model_config = ConfigDict(frozen=True)
+
+    items: tuple[Variable, ...]
+    readings: dict[str, Reading]
+    combine: Literal["sum", "mean"]
+    sign: str
+    cut: float
+
+
+class ScoreLimits(BaseModel):
+    """What the study file asks of the points score."""
+
+    model_config = ConfigDict(frozen=True)
+
+    max_items: int = 5
+    max_points: int = 5
+    force: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+    rising: tuple[str, ...] = ()
+    """Variables on which only the higher answers can earn points."""
+    falling: tuple[str, ...] = ()
+
+
 class Codebook(BaseModel):
     """All that is known of a cohort apart from its rows."""
 
@@ -134,6 +160,8 @@ class Codebook(BaseModel):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, if the study file states it."""
     source: Source = Source()
+    score_limits: ScoreLimits = ScoreLimits()
+    rules: dict[str, Rule] = {}
     target: Target | None = None
     """None in format 1, which kept only `outcome` and `positive`."""
 
@@ -155,6 +183,8 @@ class Cohort:
     codebook: Codebook
     strata: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The columns kept for subgroups or splits, typed like `answers`. They may be no predictors."""
+    totals: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The total under each of the codebook's rules; NaN if no item was answered."""
 
     @property
     def variables(self) -> list[Variable]:
@@ -179,6 +209,7 @@ class Cohort:
             outcome=self.outcome[mask],
             groups=self.groups[mask],
             strata=self.strata if self.strata.empty else self.strata[mask],
+            totals=self.totals if self.totals.empty else self.totals[mask],
         )
 
 

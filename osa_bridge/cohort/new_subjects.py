@@ -18,6 +18,7 @@ from osa_bridge.cohort.outcome import classes, code_outcome, target_of
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, read_new_table
 from osa_bridge.cohort.repeats import find_groups
+from osa_bridge.cohort.rules import rule_totals
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Column, Table
@@ -62,11 +63,14 @@ class SecondCohort(NewSubjects):
         Like `Cohort.groups`, by those of the study's id and group columns that the file has.
     strata : DataFrame
         Shaped like `Cohort.strata`.
+    totals : DataFrame
+        Shaped like `Cohort.totals`.
     """
 
     outcome: pd.Series
     groups: pd.Series
     strata: pd.DataFrame
+    totals: pd.DataFrame
 
 
 def read_new_subjects(data: Data, codebook: Codebook, *, sheet: str | None = None) -> NewSubjects:
@@ -113,6 +117,7 @@ def read_second_cohort(
         raise InputError(f'No subject has an outcome in "{column.name}". Use `predict` instead.')
     index = subject_names(table, table.find(codebook.id or ""))
     log.subjects(index[~labelled], "no outcome", "the outcome is blank")
+    totals = rule_totals(table, codebook.rules, index, log, new=True)
     new = _subjects(table, codebook, log)
 
     # A category that the study did not have is blank as an answer, and still a subgroup.
@@ -131,6 +136,7 @@ def read_second_cohort(
         pd.Series(status[labelled].astype(np.int64), index[labelled], name="outcome"),
         pd.Series(groups, index[labelled], name="groups"),
         read_strata(table, keep, study, coded, index)[labelled],
+        totals[labelled],
     )
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cleaned
+from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cleaned, Rule
 from osa_bridge.cohort.table import Column, Table
 
 RARE = "(rare answer)"
@@ -106,6 +106,11 @@ def rare_quotes(
     return {name: answers for name, answers in found.items() if answers}
 
 
+def _without_answers(rule: Rule) -> Rule:
+    items = tuple(item.model_copy(update={"levels": ()}) for item in rule.items)
+    return rule.model_copy(update={"items": items, "readings": {}})
+
+
 class Gate:
     """Gives the cohort and the results tables without their rare answers and subjects' ids."""
 
@@ -150,6 +155,7 @@ class Gate:
             "positive": positive,
             "withheld": {},
             "readings": {},
+            "rules": {name: _without_answers(rule) for name, rule in codebook.rules.items()},
         }
         labelled = replace(labelled, answers=answers, codebook=codebook.model_copy(update=shown))
         return replace(self._cleaned, labelled=labelled, log=log)

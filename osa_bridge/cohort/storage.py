@@ -19,15 +19,16 @@ FILES = _COHORT, _CODEBOOK, _LOG = ("cohort.parquet", "codebook.json", "cleaning
 
 # Variables' names are trimmed, so none can collide with one that starts with a space.
 _SUBJECT, _OUTCOME, _GROUPS, _INCLUDED = " subject", " outcome", " family", " included"
-_STRATUM = " stratum "
+_STRATUM, _TOTAL = " stratum ", " total "
 _NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source"}
-_NOT_ANALYSED |= {"target", "grouped_by"}
+_NOT_ANALYSED |= {"target", "grouped_by", "rules", "score_limits"}
 
 
 def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
     cohort = cleaned.labelled
     about = {_OUTCOME: cohort.outcome, _GROUPS: cohort.groups, _INCLUDED: cleaned.included}
     about |= {f"{_STRATUM}{name}": column for name, column in cohort.strata.items()}
+    about |= {f"{_TOTAL}{name}": column for name, column in cohort.totals.items()}
     rows = pd.concat([pd.DataFrame(about), cohort.answers], axis=1).rename_axis(_SUBJECT)
     with replacing(Path(folder, _COHORT)) as scratch:
         rows.to_parquet(scratch)
@@ -47,6 +48,7 @@ def load_cleaned(folder: PathLike) -> Cleaned:
             for v in codebook.variables
         }
         outcome, groups = rows[_OUTCOME].rename("outcome"), rows[_GROUPS].rename("groups")
+        totals = pd.DataFrame({name: rows[_TOTAL + name] for name in codebook.rules})
         included = rows[_INCLUDED].to_numpy(dtype=bool)
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         raise InputError(
@@ -54,7 +56,7 @@ def load_cleaned(folder: PathLike) -> Cleaned:
             "Repeat the command that made the folder."
         ) from error
     strata = {n.removeprefix(_STRATUM): rows[n] for n in rows if n.startswith(_STRATUM)}
-    cohort = Cohort(pd.DataFrame(answers), outcome, groups, codebook, pd.DataFrame(strata))
+    cohort = Cohort(pd.DataFrame(answers), outcome, groups, codebook, pd.DataFrame(strata), totals)
     return Cleaned(cohort, included, log)
 
 

@@ -132,6 +132,21 @@ class LatentGroupSpec(Section):
     crossed: Names = ()
 
 
+class ScoreSpec(Section):
+    max_items: Annotated[int, Field(ge=1, le=10)] = 5
+    max_points: Annotated[int, Field(ge=1, le=10)] = 5
+    force: Names = ()
+    forbid: Names = ()
+    rising: Names = ()
+    falling: Names = ()
+
+
+class RuleSpec(Section):
+    items: Annotated[Names, Field(min_length=1)]
+    combine: Literal["sum", "mean"]
+    positive: Answer
+
+
 class Study(Section):
     format: int = FORMAT
     title: str | None = None
@@ -164,6 +179,8 @@ class Study(Section):
     cleaning: Cleaning = Cleaning()
     subsets: dict[str, Names] = {}
     latent_groups: dict[str, LatentGroupSpec] = {}
+    score: ScoreSpec = ScoreSpec()
+    rules: dict[str, RuleSpec] = {}
     derived: dict[str, Derived] = {}
     columns: dict[str, ColumnSpec] = {}
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-from osa_bridge.cohort.model import LatentGroup, Variable
+from osa_bridge.cohort.model import LatentGroup, ScoreLimits, Variable
 from osa_bridge.cohort.studyfile import Described, Study
 from osa_bridge.cohort.variables import Predictor
 from osa_bridge.errors import InputError
@@ -30,6 +30,11 @@ class Selector:
 
     def select(self, entries: Iterable[str], key: str) -> tuple[str, ...]:
         """In the order of the entries. Columns that cleaning dropped are passed over."""
+        kept = set(self._kept)
+        return tuple(name for name in self.named(entries, key) if name in kept)
+
+    def named(self, entries: Iterable[str], key: str) -> list[str]:
+        """Every column and variable that the entries stand for, kept or not."""
         chosen = []
         for entry in entries:
             names = self._members.get(entry) or [
@@ -41,8 +46,7 @@ class Selector:
                     + suggestion(entry, self._members)
                 )
             chosen += names
-        kept = set(self._kept)
-        return tuple(name for name in dict.fromkeys(chosen) if name in kept)
+        return list(dict.fromkeys(chosen))
 
 
 def named_groups(study: Study, predictors: Sequence[Predictor]) -> dict[str, Any]:
@@ -66,6 +70,29 @@ def named_groups(study: Study, predictors: Sequence[Predictor]) -> dict[str, Any
         "distribution_items": selector.select(study.distribution_items, "distribution_items"),
         "cross_table": pair if len(pair) == 2 else None,
     }
+
+
+def score_limits(study: Study, predictors: Sequence[Predictor]) -> ScoreLimits:
+    selector = Selector(study, predictors)
+    spec, lists = study.score, ("force", "forbid", "rising", "falling")
+    named = {key: selector.select(getattr(spec, key), f"score.{key}") for key in lists}
+    force, forbid, rising, falling = map(set, named.values())
+    unordered = {variable.name for variable, _ in predictors if variable.kind == "nominal"}
+    unusable = {entry for entry in spec.force if not selector.select([entry], "score.force")}
+    for names, problem in (
+        (unusable, "is forced, but is ignored, constant or too often blank. Do not force it."),
+        (force & forbid, "is both forced and forbidden. Choose one."),
+        (rising & falling, "is both rising and falling. Choose one."),
+        (unordered & (rising | falling), "has no order to rise or fall in. List its levels."),
+    ):
+        if names:
+            raise InputError(f'In the study file, under [score]: "{min(names)}" {problem}')
+    if len(force) > spec.max_items:
+        raise InputError(
+            f"In the study file, under [score]: {len(force)} columns are forced, but max_items "
+            f"is {spec.max_items}. Force fewer, or allow more."
+        )
+    return ScoreLimits(max_items=spec.max_items, max_points=spec.max_points, **named)
 
 
 def _subsets(study: Study, selector: Selector, kept: list[str]) -> dict[str, tuple[str, ...]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cohort, Variable
 from osa_bridge.errors import NotEstimableError
 
-Encoding = Literal["numbers", "scaled", "mixed", "levels"]
+Encoding = Literal["numbers", "scaled", "mixed", "levels", "answers"]
 Indicators = dict[str, list[int]]
 
 

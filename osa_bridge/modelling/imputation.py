@@ -78,3 +78,18 @@ class Imputation:
             return numbers
         _ = self._fitted
         return pd.DataFrame(self.estimator.transform(numbers), numbers.index, numbers.columns)
+
+
+class Unfilled:
+    """Takes an imputation's place for a method that has its own rule for a blank."""
+
+    def __init__(self, train: Cohort) -> None:
+        self._train = train
+
+    def training_rows(self) -> pd.DataFrame:
+        return self._train.codes()
+
+    def transform(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """A variable that `answers` lacks is blank: a card asks for only a few."""
+        asked = [variable for variable in self._train.variables if variable.name in answers]
+        return as_numbers(answers, asked, scored=False).reindex(columns=self._train.answers.columns)

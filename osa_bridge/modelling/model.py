@@ -10,9 +10,10 @@ from osa_bridge.cohort.model import Cohort
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats
 from osa_bridge.modelling.calibration import Calibration, screening_rank
+from osa_bridge.modelling.card_encoding import CardEncoder
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.encoding import Encoder
-from osa_bridge.modelling.imputation import Imputation
+from osa_bridge.modelling.imputation import Imputation, Unfilled
 from osa_bridge.modelling.registry import METHODS, Method, describe
 from osa_bridge.modelling.scores import at_least, cuts_reached, softened_log_odds
 from osa_bridge.modelling.tuning import Fitted, held_out_scores, search
@@ -57,9 +58,14 @@ class Model:
         if filled is None:
             # Only the native imputers keep a model that treats each new row on its own.
             imputer = METHODS[method.imputer]
-            self.imputation = Imputation(imputer, "native", train, settings.leak_free, self.seed)
+            self.imputation = (
+                Unfilled(train)
+                if method.has_card
+                else Imputation(imputer, "native", train, settings.leak_free, self.seed)
+            )
             filled = self.imputation.training_rows()
-        self.encoder = Encoder(method.encoding, settings.leak_free).fit(train, filled)
+        encoder = CardEncoder if method.has_card else Encoder
+        self.encoder = encoder(method.encoding, settings.leak_free).fit(train, filled)
         outcome, groups = train.outcome.to_numpy(), train.groups.to_numpy()
         design = Design(
             self._encoded(filled), outcome, groups, settings.leak_free, self.encoder.options
@@ -91,7 +97,7 @@ class Model:
     def predict_filled(self, filled: pd.DataFrame) -> Floats:
         X = self._encoded(filled)
         if self.calibrated:
-            risks = self._risks(self.fitted.scores(X))
+            risks = self.risks(self.fitted.scores(X))
         else:
             risks = at_least(np.asarray(self.estimator.predict_proba(X)))
         if not np.isfinite(risks).all():
@@ -101,7 +107,7 @@ class Model:
     def fingerprint(self, filled: pd.DataFrame) -> Floats:
         """The rows' risks, and their scores: a weak model's risks hardly move, but its flags do."""
         scores = self.fitted.scores(self._encoded(filled))
-        return np.hstack([self._risks(scores), np.arcsinh(scores) / 4])
+        return np.hstack([self.risks(scores), np.arcsinh(scores) / 4])
 
     def _encoded(self, filled: pd.DataFrame) -> pd.DataFrame:
         X = self.encoder.transform(filled)
@@ -113,7 +119,8 @@ class Model:
         """Scores with their tails drawn in. A linear model's stay, and so does its equation."""
         return scores if self.method.linear else np.arcsinh(scores)
 
-    def _risks(self, scores: Floats) -> Floats:
+    def risks(self, scores: Floats) -> Floats:
+        """From `fitted.scores` to calibrated risks."""
         by_cut = zip(self.recipe.calibrations, self._tamed(scores).T, strict=True)
         risks = np.column_stack([calibration.risks(score) for calibration, score in by_cut])
         # Each cut is calibrated alone, and a higher one must never be the likelier.
@@ -143,12 +150,12 @@ class Model:
             for score, truth in zip(self._tamed(scores).T, reached.T, strict=True)
         ]
         recipe.held_out_auc = float(np.mean(list(map(auc, reached.T, scores.T))))
-        risks = self._risks(scores)
+        risks = self.risks(scores)
         for cut, truth in enumerate(reached.T):
             cases = np.flatnonzero(truth)[np.unique(group[truth], return_index=True)[1]]
             missed, promised = screening_rank(len(cases), self.settings.sensitivity)
             # A tree's few risks differ from its folds' trees', so it must also flag its own cases.
-            own = self._risks(self.fitted.scores(design.X.iloc[cases]))
+            own = self.risks(self.fitted.scores(design.X.iloc[cases]))
             lowest = min(np.sort(each[:, cut])[missed] for each in (risks[cases], own))
             recipe.thresholds.append(float(lowest) - _ROUNDING)
             recipe.promised.append(promised)

@@ -83,6 +83,11 @@ class Method:
     """Whether it is the plain model that the others must beat."""
 
     @property
+    def has_card(self) -> bool:
+        """Whether it is a points score, which takes answers with their blanks and no imputer."""
+        return self.encoding == "answers"
+
+    @property
     def imputer(self) -> str:
         return "mice" if self.encoding in ("mixed", "levels") else "missforest"
 
@@ -266,6 +271,16 @@ METHODS = {
         tuned_for_auc=True,
         tuned=(("threshold", "threshold"), ("iss", "iss")),
         job="osa_bridge.modelling.details:tree_edges",
+    ),
+    "score": Method(
+        "Score",
+        "Points score",
+        "osa_bridge.native:PointsScore",
+        encoding="answers",
+        sentence="The points score's items, cut points, points and rules for blanks were chosen "
+        "for the least log loss on training rows, with nothing imputed.",
+        targets=("two classes",),
+        in_paper=False,
     ),
     "dbscan": _clustering(
         "DBSCAN",

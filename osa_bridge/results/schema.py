@@ -35,6 +35,9 @@ _DECLARED = {
     "coefficients": f"{KEY} term estimate:float64 odds_ratio:float64 fitted_odds_ratio:float64 "
     "low:float64 high:float64",
     "reliance": f"{KEY} variable value:float64",
+    "card_items": f"{KEY} variable condition points:int64 if_blank:int64",
+    "card_risks": f"{KEY} total:int64 risk:float64 screen_positive:bool",
+    "card_lengths": f"{KEY} items:int64 auc:float64",
     "edges": f"{KEY} source target weight:float64",
     "splits": "split:Int64 subject test:bool group:int64 held_out",
     "subgroups": "subject column level",

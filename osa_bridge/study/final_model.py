@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.cohort.model import Cohort
+from osa_bridge.cohort.model import Codebook, Cohort
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.execution.versions import versions
 from osa_bridge.modelling.model import Model, Recipe
@@ -34,6 +34,15 @@ class FinalModel:
     settings: Settings
     recipe: Recipe | None
     """None if the run stored no model, as under the paper protocol."""
+
+    @property
+    def codebook(self) -> Codebook:
+        """The study's, with only the variables that new subjects must have."""
+        items = self.run.table("card_items").query("split.isna()")
+        own = items["method"].eq(self.method) & items["subset"].eq(self.subset)
+        asked = set(items.loc[own, "variable"]) or set(self.cohort.answers)
+        variables = tuple(each for each in self.cohort.variables if each.name in asked)
+        return self.cohort.codebook.model_copy(update={"variables": variables})
 
     def fit(self) -> Model:
         model = Model(method_for(self.method), self.settings, model_seed(self.settings, None))

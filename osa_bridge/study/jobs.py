@@ -10,8 +10,9 @@ import pandas as pd
 from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.execution.tasks import FILLED
+from osa_bridge.modelling.card import card_items, card_lengths, card_risks
 from osa_bridge.modelling.equation import coefficients
-from osa_bridge.modelling.imputation import Imputation
+from osa_bridge.modelling.imputation import Imputation, Unfilled
 from osa_bridge.modelling.model import Model, Recipe, recorded_parameters
 from osa_bridge.modelling.probes import probe_rows
 from osa_bridge.modelling.registry import METHODS, describe, method_for
@@ -24,6 +25,11 @@ from osa_bridge.results.schema import FitKey, Tables
 
 FINAL = 0
 """The split number of a task that fits a final model, on every subject."""
+
+
+def _unfilled(cohort: Cohort) -> pd.DataFrame:
+    """For a method that waits for no imputation: the cohort's rows and probe rows, with blanks."""
+    return pd.concat([cohort.codes(), Unfilled(cohort).transform(probe_rows(cohort.answers))])
 
 
 def _columns_of(cohort: Cohort, filled: pd.DataFrame) -> pd.DataFrame:
@@ -51,9 +57,10 @@ def imputation(key: FitKey, cohort: Cohort, test: Mask, settings: Settings) -> T
 
 
 def classification(
-    key: FitKey, cohort: Cohort, test: Mask, settings: Settings, filled: pd.DataFrame
+    key: FitKey, cohort: Cohort, test: Mask, settings: Settings, filled: pd.DataFrame | None = None
 ) -> Tables:
     """A split's model and its test predictions, or a final model and its probes."""
+    filled = _unfilled(cohort) if filled is None else filled
     method, numbers = method_for(key.method), _columns_of(cohort, filled)
     model = Model(method, settings, model_seed(settings, key.split), calibrated=settings.leak_free)
     train = training_rows(cohort, test)
@@ -69,6 +76,12 @@ def classification(
         tables |= resolve_name(details)(key, model) if details else {}
     elif method.linear and not settings.grades:
         tables["coefficients"] = replace(key, split=None).rows(**coefficients(model, cohort))
+    if method.has_card:
+        tables["card_items"] = card_items(stored := replace(key, split=key.split or None), model)
+        if key.split == FINAL:
+            tables["card_risks"] = card_risks(stored, model)
+        else:
+            tables["card_lengths"] = card_lengths(key, model, numbers[test], cohort.outcome[test])
     return tables
 
 
@@ -116,9 +129,15 @@ def scored(
 
 
 def shuffling(
-    key: FitKey, cohort: Cohort, test: Mask, settings: Settings, recipe: str, filled: pd.DataFrame
+    key: FitKey,
+    cohort: Cohort,
+    test: Mask,
+    settings: Settings,
+    recipe: str,
+    filled: pd.DataFrame | None = None,
 ) -> Tables:
     """A split's model fitted again, and what it relies on among that split's test rows."""
+    filled = _unfilled(cohort) if filled is None else filled
     numbers, train = _columns_of(cohort, filled), training_rows(cohort, test)
     model = Model(method_for(key.method), settings, model_seed(settings, key.split))
     model.fit(cohort.rows(train), numbers[train], Recipe.model_validate_json(recipe))

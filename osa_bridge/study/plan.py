@@ -60,6 +60,10 @@ class _Planner:
     def classification(self, method_id: str, subset: str, split: int) -> Task:
         method = method_for(method_id)
         key = FitKey(subset, method_id, method.engine(self.settings.engine), split=split)
+        if method.has_card:
+            task = self._on_split(key, jobs.classification, None)
+            limits = self.cleaned.labelled.codebook.score_limits
+            return replace(task, inputs=_digest(task.inputs, limits))
         return self._on_split(
             key, jobs.classification, self.imputation(method.imputer, subset, split)
         )

@@ -100,8 +100,7 @@ def predict(
     prevalence = prevalence or stored.prevalence
     final = final_model(run, method, subset, engine)
     cohort, subset = final.cohort, final.subset
-    needed = cohort.codebook.model_copy(update={"variables": tuple(cohort.variables)})
-    subjects = read_new_subjects(new, needed, sheet=sheet)
+    subjects = read_new_subjects(new, final.codebook, sheet=sheet)
     answers, withheld = subjects.answers, subjects.withheld
     if len(withheld) == len(answers):
         raise InputError(

@@ -13,7 +13,15 @@ from osa_bridge.cohort import (
     load_cohort,
     save_cleaned,
 )
-from osa_bridge.cohort.studyfile import Cleaning, ColumnSpec, Derived, LatentGroupSpec, Study
+from osa_bridge.cohort.studyfile import (
+    Cleaning,
+    ColumnSpec,
+    Derived,
+    LatentGroupSpec,
+    RuleSpec,
+    ScoreSpec,
+    Study,
+)
 from osa_bridge.errors import InputError
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from tests.cohort.samples import children, load, logged, variable
@@ -124,7 +132,7 @@ def test_the_columns_left_out_are_named_with_their_reasons():
 
 def test_the_reference_names_every_key_and_its_examples_load(study):
     page = (Path(__file__).parents[2] / "docs" / "study-file.md").read_text("utf-8")
-    sections = (Study, Cleaning, ColumnSpec, Derived, LatentGroupSpec)
+    sections = (Study, Cleaning, ColumnSpec, Derived, LatentGroupSpec, RuleSpec, ScoreSpec)
     keys = [key for section in sections for key in section.model_fields]
     assert [key for key in keys if not re.search(rf"`\[?{key}\b", page)] == []
     examples = "\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
