@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 def listed(words: Iterable[str], most: int | None = None) -> str:
     """`a, b and c`. Past `most` words, the rest are only counted."""
-    *first, last = names = list(words)
+    *first, last = names = list(words) or [""]
     if most is not None and len(names) > most:
         first, last = names[:most], f"{len(names) - most:,} more"
     return f"{', '.join(first)} and {last}" if first else last
