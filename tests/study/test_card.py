@@ -10,6 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 import osa_bridge
 from osa_bridge.cohort import draft_study, load_cohort
 from osa_bridge.errors import InputError
+from osa_bridge.modelling.card import card_items
+from osa_bridge.modelling.model import Model
+from osa_bridge.modelling.registry import METHODS
+from osa_bridge.results.schema import FitKey
+from osa_bridge.study.options import choose_settings
 from tests.clinic import DESCRIBED, clinic
 
 OFTEN = ["never", "rarely", "sometimes", "often", "always"]
@@ -106,12 +111,14 @@ def test_the_length_that_was_asked_for_has_the_score_s_own_auc(run):
         (["never", "always"], "“often” or higher"),
     ],
 )
-def test_a_condition_names_no_rare_answer_however_many_rows_one_child_has(tmp_path, rare, words):
+def test_a_condition_names_no_rare_answer_however_many_rows_one_child_has(rare, words):
     answers = np.tile(OFTEN, 30)
     child = np.where(np.isin(answers, rare), answers, np.arange(150))
     case = np.isin(answers, OFTEN[3:]) != (np.arange(150) % 11 == 0)
     data = pd.DataFrame({"child": child, "snoring": answers, "osa": np.where(case, "yes", "no")})
-    found = study(tmp_path, "", data, splits=1).table("card_items").query("split.isna()")
+    cohort = load_cohort(data, **DESCRIBED).cohort
+    settings = choose_settings(cohort.codebook, protocol="standard", engine="native")
+    found = card_items(FitKey("all", "score"), Model(METHODS["score"], settings, 1).fit(cohort))
     assert found["condition"].item() == words
 
 

@@ -1,5 +1,7 @@
 """The standard protocol passes each check. The paper's, which imputes first, must fail them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ from osa_bridge.estimators.base import Classifier, Imputer
 from osa_bridge.execution.tasks import FILLED, perform, unpack
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.modelling.splits import draw_test_sets
+from osa_bridge.results.schema import FitKey
+from osa_bridge.study import jobs
 from osa_bridge.study.options import choose_settings, new_manifest
 from osa_bridge.study.plan import plan
 from tests.clinic import DESCRIBED, clinic
@@ -83,9 +87,9 @@ def ages_reaching_a_fit(monkeypatch, protocol, engine):
     spy(Imputer, "fit_transform")
     raw = clinic()
     raw["age"] += np.arange(len(raw)) * 1e-5
-    tested = first_split(raw, protocol, engine, ["lda", "lasso", "rf", "gnb"]).index.unique(
-        "subject"
-    )
+    tested = first_split(
+        raw, protocol, engine, ["lda", "lasso", "rf", "gnb", "score"]
+    ).index.unique("subject")
     ages = raw.set_index("child")["age"].dropna()
     assert set(ages.drop(tested, errors="ignore")) <= seen
     return set(ages[ages.index.isin(tested)]) & seen
@@ -98,3 +102,22 @@ def test_no_test_row_reaches_a_fit(monkeypatch, engine):
 
 def test_imputing_first_lets_test_rows_reach_a_fit(monkeypatch):
     assert ages_reaching_a_fit(monkeypatch, "paper", "native")
+
+
+def test_test_rows_choose_no_item_cut_point_or_rule_for_a_blank(cleaned):
+    cohort = cleaned.cohort
+    settings = choose_settings(cohort.codebook, protocol="standard", engine="native", splits=1)
+    (test,) = draw_test_sets(cohort, settings).values()
+
+    def card(rewritten):
+        """The split's card, once these rows' ages and blanks tell their outcomes."""
+        answers, case = cohort.answers.copy(), cohort.outcome == 1
+        answers.loc[rewritten, "age"] = 20.0 * case
+        answers.loc[rewritten & case, "snoring"] = np.nan
+        key = FitKey("all", "score", split=1)
+        tables = jobs.classification(key, replace(cohort, answers=answers), test, settings)
+        return tables["card_items"].to_numpy().tolist(), tables["fits"]["recipe"].item()
+
+    untouched = card(np.zeros_like(test))
+    assert card(test) == untouched
+    assert card(~test)[0] != untouched[0]
