@@ -91,12 +91,22 @@ def test_cross_validation_matches_r_at_the_default_threshold(data, parameters):
         parameters = parameters | {"thresh": 1e-14}
     ours, theirs = (fit_or_none(engine.GlmnetCV(**parameters), X, y) for engine in (native, r))
     assert (ours is None) == (theirs is None)
-    if ours is not None:
-        np.testing.assert_array_equal(ours.foldid_, theirs.foldid_)
-        for name in "lambdas_", "lambda_min_", "lambda_1se_":
-            np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-10)
-        np.testing.assert_allclose(ours.cvm_, theirs.cvm_, atol=1e-5)
-        assert gap(ours, theirs, new) < 1e-5
+    assume(ours is not None)
+    np.testing.assert_array_equal(ours.foldid_, theirs.foldid_)
+    for name in "lambdas_", "lambda_min_", "lambda_1se_":
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-10)
+    np.testing.assert_allclose(ours.cvm_, theirs.cvm_, atol=1e-5)
+    assert gap(ours, theirs, new) < 1e-5
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("classes", [2, 3])
+def test_many_rows_of_correlated_columns_match_r(classes):
+    # These take many sweeps, and so use cross-products, summed over several blocks of rows.
+    X, y, new = graded(1100, 13, classes=classes)
+    X, new, weights = X.cumsum(axis=1), new.cumsum(axis=1), some_weights(1100)
+    ours, theirs = (e.Glmnet(lambda_=None).fit(X, y, weights) for e in (native, r))
+    assert_same_fit(ours, theirs, new)
 
 
 @pytest.mark.r

@@ -138,12 +138,11 @@ class ElasticNet(Weighted):
             raise NotEstimableError(
                 "glmnet needs two or more columns (n_features=1). Add a column."
             )
-        weighed = y[weights > 0]
         if self._family != "gaussian":
             counts = np.bincount(y, minlength=len(self.classes_))
-            if counts.min() < 2 or len(np.unique(weighed)) < len(counts):
+            if counts.min() < 2 or not np.bincount(y, weights).all():
                 raise NotEstimableError(f"glmnet needs two or more rows of each class in {rows}.")
-        elif (weighed == weighed[:1]).all():
+        elif ((weighed := y[weights > 0]) == weighed[:1]).all():
             raise NotEstimableError(f"The outcome is constant in {rows} (n_samples={len(y)}).")
         varying = varying_columns(X if weights.all() else X[weights > 0])
         if not np.isfinite(self._penalty_factors(X.shape[1])[varying]).any():

@@ -11,47 +11,17 @@ The intercept is the last column, all ones, and has no penalty.
 import math
 from typing import NamedTuple
 
-from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.arithmetic import add_multiple, dot
+from osa_bridge.estimators.base import Integers
+from osa_bridge.native.arithmetic import add_multiple, assign_multiple, dot
+from osa_bridge.native.glmnet.model import Model, column_at, take_products
 from osa_bridge.native.kernels import fastmath_inlined, fastmath_kernel
 
 _EXCLUDED, _STRONG, _ACTIVE = range(3)
-
-
-class Model(NamedTuple):
-    """The coefficients, and the weighted least-squares problem that approximates the loss there."""
-
-    columns: Floats
-    shares: Floats
-    """Each row's share of the case weights."""
-    factors: Floats
-    """Each column's multiple of the penalty."""
-    y: Floats
-    coefficients: Floats
-    logits: Floats
-    weights: Floats
-    residuals: Floats
-    curvatures: Floats
-    """Each column's weighted sum of squares."""
-    before: Floats
-    """The coefficients at which the loss was approximated."""
-    scores: Floats
-    """The size of each excluded column's gradient, when it was last checked."""
-    strong: Integers
-    """The columns that the strong rule has admitted, in their own order."""
-    active: Integers
-    """The columns that have been non-zero, in order of entry."""
-    stages: Integers
-    """How far each column has come: excluded, strong or active."""
-
-
-class Gram(NamedTuple):
-    """For weights that never change: with these, a sweep need not read the rows."""
-
-    products: Floats
-    """The columns' weighted cross-products; empty where there would be too many."""
-    gradient: Floats
-    first_gradient: Floats
+# The products of this many columns cost about as much as one sweep over many rows. Few rows
+# make them dearer.
+_COLUMNS_PER_SWEEP = 10
+_OVERHEAD_IN_ROWS = 60
+PRODUCTS_READY = -1
 
 
 class Penalty(NamedTuple):
@@ -68,7 +38,8 @@ def _move(model: Model, j: int, gradient: float, penalty: Penalty) -> float:
     curvature, old, factor = model.curvatures[j], model.coefficients[j], model.factors[j]
     pull, stiffness = gradient + curvature * old, curvature + factor * penalty.ridge
     shrunk = math.copysign(max(abs(pull) - factor * penalty.lasso, 0.0), pull)
-    model.coefficients[j] = new = shrunk / stiffness if stiffness > 0 else old
+    # The reciprocal does not wait for the previous column's change, as a division would.
+    model.coefficients[j] = new = shrunk * (1 / stiffness) if stiffness > 0 else old
     return new - old
 
 
@@ -81,7 +52,7 @@ def _sweep_rows(model: Model, order: Integers, penalty: Penalty, fresh: bool) ->
     columns, residuals, weights = model.columns, model.residuals, model.weights
     largest, change, previous = 0.0, 0.0, columns[-1]
     for place in range(len(order) + 1):
-        j = order[place] if place < len(order) else len(columns) - 1
+        j = column_at(model, order, place)
         column, gradient, curvature = columns[j], 0.0, 0.0
         if change == 0 and not fresh:
             gradient = dot(residuals, column)
@@ -99,13 +70,17 @@ def _sweep_rows(model: Model, order: Integers, penalty: Penalty, fresh: bool) ->
 
 
 @fastmath_kernel
-def _sweep_products(model: Model, gram: Gram, order: Integers, penalty: Penalty) -> float:
-    largest = 0.0
-    for j in order:
-        change = _move(model, j, gram.gradient[j], penalty)
+def _sweep_products(model: Model, order: Integers, penalty: Penalty) -> float:
+    largest, j = 0.0, column_at(model, order, 0)
+    gradient = model.gradient[j]
+    for place in range(len(order) + 1):
+        change, following = _move(model, j, gradient, penalty), column_at(model, order, place + 1)
+        # Worked out apart, so that the next move need not wait for the whole gradient.
+        gradient = model.gradient[following] - change * model.products[j, following]
         if change != 0:
-            add_multiple(gram.gradient, -change, gram.products[j])
+            add_multiple(model.gradient, -change, model.products[j])
             largest = max(largest, model.curvatures[j] * change**2)
+        j = following
     return largest
 
 
@@ -147,21 +122,23 @@ def activate(model: Model) -> int:
 
 @fastmath_kernel
 def least_squares(
-    model: Model, gram: Gram | None, admitted: int, penalty: Penalty, full: bool, budget: int
+    model: Model, admitted: int, penalty: Penalty, full: bool, by_rows: int, budget: int
 ) -> int:
     """Solve the problem on the strong set; return what is left of `budget`, in sweeps.
 
-    `full` says whether to begin with the whole strong set, or with the active columns.
+    `full` says whether to begin with the whole strong set, or with the active columns. After
+    `by_rows` sweeps the products take over, and the residuals go out of date.
     """
     count, left = 0 if full else activate(model), budget
     while left >= 0:
         order = model.strong[:admitted] if full else model.active[:count]
-        if gram is None:
-            change = _sweep_rows(model, order, penalty, left == budget)
-        elif len(gram.products):
-            change = _sweep_products(model, gram, order, penalty)
+        done = budget - left
+        if done == by_rows:
+            take_products(model, model.strong[:admitted])
+        if done < by_rows:
+            change = _sweep_rows(model, order, penalty, done == 0)
         else:
-            change = _sweep_rows(model, order, penalty, left == budget)
+            change = _sweep_products(model, order, penalty)
         settled = change < penalty.tolerance
         left -= 1
         if full:
@@ -170,6 +147,20 @@ def least_squares(
                 break
         # Only the active columns are swept until they settle; then a full sweep checks the rest.
         full = settled
+    return left
+
+
+@fastmath_kernel
+def newton_step(model: Model, admitted: int, penalty: Penalty, step: int, budget: int) -> int:
+    """`least_squares` under new weights, by whichever of rows and products should cost less."""
+    assign_multiple(model.before, 1.0, model.coefficients)
+    # The same step at the previous penalty tells how many sweeps to expect.
+    step, by_rows = min(step, len(model.sweeps) - 1), budget + 1
+    if 0 < len(model.products) <= len(model.y):
+        cost = 1 + admitted * (1 + _OVERHEAD_IN_ROWS / len(model.y)) / _COLUMNS_PER_SWEEP
+        by_rows = 0 if model.sweeps[step] > cost else int(2 * cost)
+    left = least_squares(model, admitted, penalty, True, by_rows, budget)
+    model.sweeps[step] = budget - left
     return left
 
 

@@ -10,16 +10,17 @@ from typing import NamedTuple
 from osa_bridge.estimators.base import Floats
 from osa_bridge.native.arithmetic import assign_multiple, dot, logistic, surprise
 from osa_bridge.native.glmnet.descent import (
-    Gram,
-    Model,
+    PRODUCTS_READY,
     Penalty,
     activate,
     admit,
     largest_move,
     least_squares,
+    newton_step,
     score_excluded,
     update_logits,
 )
+from osa_bridge.native.glmnet.model import Model
 from osa_bridge.native.kernels import fastmath_inlined, fastmath_kernel
 
 _SMALLEST_PROBABILITY = 1e-9
@@ -42,27 +43,28 @@ class Classes(NamedTuple):
 
 @fastmath_kernel
 def fit_gaussian(
-    model: Model, gram: Gram, admitted: int, penalty: Penalty, warm: bool, budget: int
+    model: Model, admitted: int, penalty: Penalty, warm: bool, budget: int
 ) -> tuple[int, bool]:
     """Here the flag is `warm`: once the active set has been swept alone, each fit starts on it."""
     full = not warm
     while True:
-        left = least_squares(model, gram, admitted, penalty, full, budget)
+        by_rows = PRODUCTS_READY if len(model.products) else budget + 1
+        left = least_squares(model, admitted, penalty, full, by_rows, budget)
         warm, budget, full = warm or budget - left > 1, left, True
         score_excluded(model, True)
-        for j in range(len(gram.products)):
-            model.scores[j] = abs(gram.gradient[j])
+        for j in range(len(model.products)):
+            model.scores[j] = abs(model.gradient[j])
         earlier, admitted = admitted, admit(model, penalty.lasso)
         if admitted == earlier or budget < 0:
             return budget, warm
 
 
 @fastmath_kernel
-def gaussian_loss(model: Model, gram: Gram) -> float:
+def gaussian_loss(model: Model, first_gradient: Floats) -> float:
     """The mean squared error, of an outcome whose variance is 1."""
-    if len(gram.products):
+    if len(model.products):
         slopes = model.coefficients[:-1]
-        return 1 - dot(slopes, gram.first_gradient) - dot(slopes, gram.gradient)
+        return 1 - dot(slopes, first_gradient) - dot(slopes, model.gradient)
     total = 0.0
     for i in range(len(model.y)):
         total += model.residuals[i] ** 2 / model.shares[i]
@@ -84,9 +86,9 @@ def reweight_binomial(model: Model) -> float:
 
 @fastmath_kernel
 def fit_binomial(model: Model, admitted: int, penalty: Penalty, budget: int) -> tuple[int, bool]:
+    step = 0
     while True:
-        assign_multiple(model.before, 1.0, model.coefficients)
-        budget = least_squares(model, None, admitted, penalty, True, budget)
+        budget, step = newton_step(model, admitted, penalty, step, budget), step + 1
         model.curvatures[-1] = reweight_binomial(model)
         saturated = not model.curvatures[-1] > _SMALLEST_PROBABILITY
         if saturated or budget < 0:
@@ -134,15 +136,15 @@ def fit_multinomial(
     model: Model, classes: Classes, admitted: int, penalty: Penalty, budget: int
 ) -> tuple[int, bool]:
     """One Newton step for each class in turn, until none of them moves."""
+    step = -1
     while True:
-        largest, saturated = 0.0, True
+        largest, saturated, step = 0.0, True, step + 1
         for k in range(len(classes.y)):
             if _reweight_class(model, classes, k) <= _SMALLEST_PROBABILITY:
                 continue
             saturated = False
             assign_multiple(model.coefficients, 1.0, classes.coefficients[k])
-            assign_multiple(model.before, 1.0, model.coefficients)
-            budget = least_squares(model, None, admitted, penalty, True, budget)
+            budget = newton_step(model, admitted, penalty, step, budget)
             if budget < 0:
                 return budget, False
             assign_multiple(classes.coefficients[k], 1.0, model.coefficients)

@@ -10,8 +10,9 @@ from osa_bridge.estimators.glmnet.path import ElasticNet, Outcome, Path
 from osa_bridge.estimators.separation import varying_columns
 from osa_bridge.native.arithmetic import aligned_zeros, assign_multiple
 from osa_bridge.native.glmnet import families
-from osa_bridge.native.glmnet.descent import Gram, Model, Penalty, admit, score_excluded
+from osa_bridge.native.glmnet.descent import Penalty, admit, score_excluded
 from osa_bridge.native.glmnet.families import Classes
+from osa_bridge.native.glmnet.model import ROWS_IN_CACHE, Model
 from osa_bridge.native.kernels import fastmath_kernel
 
 # Ridge has no penalty at which every coefficient is 0, so its path starts as if alpha were this.
@@ -67,12 +68,14 @@ class Design:
 
     def path(self, lambdas: Floats | None, alpha: float, maxit: int) -> tuple[Path, bool]:
         """The fits at `lambdas`, or at glmnet's own penalties; and whether the last converged."""
-        model, gram, classes = self._null_model()
+        model, first_gradient, classes = self._null_model()
         penalties = self._shares_of_largest() if lambdas is None else lambdas / self.unit
         settings = _Settings(float(alpha), float(self.net.thresh), int(maxit), lambdas is None)
         scaled = np.zeros((len(penalties), len(self.y), len(self.columns)))
         explained = np.zeros(len(penalties))
-        count, converged = _follow(model, gram, classes, settings, penalties, scaled, explained)
+        count, converged = _follow(
+            model, first_gradient, classes, settings, penalties, scaled, explained
+        )
         slopes = scaled[:count, :, :-1] * (self.unit / self.scales)
         coefficients = np.zeros((count, len(self.y), self.shape[1]))
         coefficients[..., self.used] = slopes
@@ -97,14 +100,17 @@ class Design:
             )
         rows, columns = self.shape
         smallest = self.net.lambda_min_ratio or (0.01 if rows < columns else 1e-4)
-        return smallest ** np.linspace(0, 1, self.net.nlambda)
+        return smallest ** (np.arange(self.net.nlambda) / (self.net.nlambda - 1))
 
-    def _null_model(self) -> tuple[Model, Gram | None, Classes | None]:
+    def _null_model(self) -> tuple[Model, Floats | None, Classes | None]:
         width, rows = len(self.columns), len(self.shares)
+        lines = width if self.shape[1] < _TOO_WIDE_FOR_PRODUCTS else 0
         model = Model(
             self.columns, self.shares, self.factors, self.y[0], np.zeros(width),
             *aligned_zeros(3, rows), *np.zeros((3, width)),
-            *np.zeros((3, width - 1), dtype=np.int64),
+            aligned_zeros(1, width)[0], aligned_zeros(lines, width),
+            aligned_zeros(4, min(rows, ROWS_IN_CACHE)),
+            *np.zeros((3, width - 1), dtype=np.int64), np.zeros(3, dtype=np.int64),
         )  # fmt: skip
         means = self.y @ self.shares
         if self.net._family == "binomial":
@@ -118,18 +124,17 @@ class Design:
             return model, None, Classes(self.y, coefficients, odds, odds.sum(axis=0), spare)
         model.weights[:rows], model.residuals[:rows] = self.shares, self.shares * model.y
         model.curvatures[:] = np.append((self.spreads / self.scales) ** 2, 1)
-        gradient = self.inputs @ model.residuals[:rows]
-        products = np.zeros((0, 0))
-        if self.shape[1] < _TOO_WIDE_FOR_PRODUCTS:
+        model.gradient[: width - 1] = self.inputs @ model.residuals[:rows]
+        if lines:
             weighted = self.inputs * np.sqrt(self.shares)
-            products = weighted @ weighted.T
-        return model, Gram(products, gradient, gradient.copy()), None
+            model.products[:-1, : width - 1] = weighted @ weighted.T
+        return model, model.gradient.copy(), None
 
 
 @fastmath_kernel
 def _follow(
     model: Model,
-    gram: Gram | None,
+    first_gradient: Floats | None,
     classes: Classes | None,
     settings: _Settings,
     lambdas: Floats,
@@ -138,20 +143,21 @@ def _follow(
 ) -> tuple[int, bool]:
     """Fill in `path` and `explained`; return how many fits there are, and if the last converged.
 
-    numba compiles this once for each family, without the branches of an argument that is None.
+    Only the Gaussian family has a `first_gradient`, and only the multinomial `classes`. numba
+    compiles this once for each, without the branches of an argument that is None.
     """
     alpha, thresh, budget, automatic = settings
     budget += 1  # glmnet does not hold the last, confirming sweep against maxit.
-    null_loss = _start(model, gram, classes)
+    null_loss = _start(model, first_gradient, classes)
     previous, warm, saturated = 0.0, False, False
     for k in range(len(lambdas)):
         strength = _OVERWHELMING if automatic and k == 0 else lambdas[k]
         penalty = Penalty(alpha, alpha * strength, (1 - alpha) * strength, thresh * null_loss)
         admitted = admit(model, alpha * (2 * strength - previous))
         loss, smallest_gain = null_loss, _SMALLEST_GAIN
-        if gram is not None:
-            budget, warm = families.fit_gaussian(model, gram, admitted, penalty, warm, budget)
-            loss = families.gaussian_loss(model, gram)
+        if first_gradient is not None:
+            budget, warm = families.fit_gaussian(model, admitted, penalty, warm, budget)
+            loss = families.gaussian_loss(model, first_gradient)
             smallest_gain *= 1 - loss
         elif classes is not None:
             budget, saturated = families.fit_multinomial(model, classes, admitted, penalty, budget)
@@ -178,11 +184,11 @@ def _follow(
 
 
 @fastmath_kernel
-def _start(model: Model, gram: Gram | None, classes: Classes | None) -> float:
+def _start(model: Model, first_gradient: Floats | None, classes: Classes | None) -> float:
     """Score the columns at the model with an intercept alone; return that model's loss."""
-    if gram is not None:
+    if first_gradient is not None:
         score_excluded(model, True)
-        if len(gram.products):
+        if len(model.products):
             admit(model, 0.0)
         return 1.0
     if classes is not None:
