@@ -105,12 +105,16 @@ class Design:
     def _null_model(self) -> tuple[Model, Floats | None, Classes | None]:
         width, rows = len(self.columns), len(self.shares)
         lines = width if self.shape[1] < _TOO_WIDE_FOR_PRODUCTS else 0
+        strong, active, stages = np.zeros((3, width - 1), dtype=np.int64)
+        coefficients, curvatures, before, scores = np.zeros((4, width))
+        logits, weights, residuals = aligned_zeros(3, rows)
         model = Model(
-            self.columns, self.shares, self.factors, self.y[0], np.zeros(width),
-            *aligned_zeros(3, rows), *np.zeros((3, width)),
-            aligned_zeros(1, width)[0], aligned_zeros(lines, width),
-            aligned_zeros(4, min(rows, ROWS_IN_CACHE)),
-            *np.zeros((3, width - 1), dtype=np.int64), np.zeros(3, dtype=np.int64),
+            self.columns, self.shares, self.factors, self.y[0], coefficients,
+            logits, weights, residuals, curvatures, before, scores,
+            gradient=aligned_zeros(1, width)[0],
+            products=aligned_zeros(lines, width),
+            weighted=aligned_zeros(4, min(rows, ROWS_IN_CACHE)),
+            strong=strong, active=active, stages=stages, sweeps=np.zeros(3, dtype=np.int64),
         )  # fmt: skip
         means = self.y @ self.shares
         if self.net._family == "binomial":
