@@ -16,7 +16,7 @@ from osa_bridge.cohort.units import read_amounts, unit_named
 from osa_bridge.cohort.variables import spellings
 from osa_bridge.wording import counted, listing
 
-_COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
+COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _OPPOSITES = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 _CUT_OFF = re.compile(r"([<>]=?) ?(-?\d*[.,]?\d+)")
 _RANGE = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:-|\N{EN DASH}|to) ?(\d+(?:[.,]\d+)?)")
@@ -148,7 +148,7 @@ def _by_cut_off(column: Column, target: Target) -> np.ndarray:
 def _meets(side: Sequence[str], low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """A result such as `<1` or `>30` counts if all that it may stand for falls on one side."""
     sign, limit = next(filter(None, map(cut_off, side)))
-    at_low, at_high = (_COMPARISONS[sign](bound, limit) for bound in (low, high))
+    at_low, at_high = (COMPARISONS[sign](bound, limit) for bound in (low, high))
     return np.where(np.isnan(low) | (at_low != at_high), np.nan, at_low)
 
 

@@ -21,6 +21,7 @@ from osa_bridge.results.measures import (
     thin,
 )
 from osa_bridge.results.metrics import median_grade
+from osa_bridge.results.referrals import Referrals, referrals
 from osa_bridge.results.sample_size import SampleSize, subjects_needed
 from osa_bridge.results.subgroups import SMALLEST
 
@@ -133,7 +134,8 @@ class Evaluation:
         return pd.Series(pd.factorize(rows["group"])[0], rows["subject"])
 
     def _read_scored(self, subset: str | None, method: str) -> Scored:
-        rows = self.predictions[subset, method]
+        is_rule = method in self.rules
+        rows = self._rule_rows(method) if is_rule else self.predictions[subset, method]
         subjects = self._groups.index.get_indexer(rows["subject"])
         splits = rows["split"].to_numpy(dtype=int)
         cuts = pd.Index([cut or "" for cut in self.cuts]).get_indexer(rows["variant"].fillna(""))
@@ -147,7 +149,26 @@ class Evaluation:
             splits=splits[order[:, 0]],
             subjects=subjects[order[:, 0]],
             groups=self._groups.to_numpy()[subjects[order[:, 0]]],
+            has_risks=not is_rule,
         )
+
+    @cached_property
+    def rules(self) -> list[str]:
+        """The existing instruments that were scored. Each is a method whose subset is None."""
+        return self.table("rule_totals")["method"].unique().tolist()
+
+    def _rule_rows(self, rule: str) -> pd.DataFrame:
+        """A rule's predictions, ranked by its totals."""
+        rows = self.table("predictions").query("method == @rule")
+        rows = rows.merge(self.table("rule_totals"), on=["method", "subject"])
+        return rows.assign(probability=rows["severity"], threshold=np.nan)
+
+    def against_rule(self, rule: str, subset: str | None, method: str) -> Referrals:
+        """What a model would save at the rule's sensitivity, on the rows that both were given."""
+        model, calls = self.test_set(subset, method), self.test_set(None, rule)
+        calls = calls.rows(np.isin(calls.splits, model.splits))
+        share = 0 if self._is_one_sample() else self._test_share
+        return referrals(model, calls, share, self.settings.prevalence)
 
     def test_set(self, subset: str | None, method: str, group: str | None = None) -> Scored:
         """A classifier's test predictions as arrays, for everyone or for one of `subgroups`."""
@@ -359,7 +380,7 @@ class Evaluation:
         return self._ranked({fit[0]: fit for fit in best.items()}).assign(method=pd.Series(best))
 
     def _estimates(self) -> Iterator[tuple]:
-        for fit in self.predictions:
+        for fit in (*self.predictions, *((None, rule) for rule in self.rules)):
             for group in (None, *self.subgroups.index):
                 for metric, found in self.measures(*fit, group).items():
                     yield (*fit, group, metric, *found[:3])

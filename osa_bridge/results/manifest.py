@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from osa_bridge.results.schema import SCHEMA_VERSION, Engine
 
 Command = Literal["replicate", "run", "compare"]
-MethodKind = Literal["classifier", "clustering", "imputation", "exploration"]
+MethodKind = Literal["classifier", "clustering", "imputation", "exploration", "rule"]
 
 
 class Settings(BaseModel):

@@ -67,6 +67,8 @@ class Scored:
     subjects: np.ndarray
     groups: np.ndarray
     """Rows with one value here are not independent: they repeat a subject or an id."""
+    has_risks: bool = True
+    """False for a rule, whose `risks` are totals that only rank the subjects."""
 
     @cached_property
     def grades(self) -> np.ndarray:
@@ -131,6 +133,10 @@ class Sample:
     def calibration(self, metric: str, cut: int) -> Estimate:
         return _CALIBRATION[metric](*self.scored.at(cut), self.scored.groups)
 
+    def _of_risks(self, cut: int) -> Measures:
+        calibration = {name: self.calibration(name, cut) for name in _CALIBRATION}
+        return {"brier": self.squared_error(*self.scored.at(cut)), **calibration}
+
     def _two_classes(self, cut: int) -> Measures:
         (case, risk), called = self.scored.at(cut), self.scored.called[:, cut]
         everyone = np.ones_like(case)
@@ -141,8 +147,7 @@ class Sample:
             # F1 rises with the share of true positives among all but the true negatives.
             "f1": self.rate(case & called, case | called, lambda share: 2 * share / (1 + share)),
             "auc": self.concordance(case, risk),
-            "brier": self.squared_error(case, risk),
-            **{name: self.calibration(name, cut) for name in _CALIBRATION},
+            **(self._of_risks(cut) if self.scored.has_risks else {}),
             **{f"screen_{name}": self.rate(*rows) for name, rows in screened.items()},
         }
 

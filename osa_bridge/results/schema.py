@@ -38,6 +38,7 @@ _DECLARED = {
     "card_items": f"{KEY} variable condition points:int64 if_blank:int64",
     "card_risks": f"{KEY} total:int64 risk:float64 screen_positive:bool",
     "card_lengths": f"{KEY} items:int64 auc:float64",
+    "rule_totals": "method subject total:float64 severity:float64",
     "edges": f"{KEY} source target weight:float64",
     "splits": "split:Int64 subject test:bool group:int64 held_out",
     "subgroups": "subject column level",

@@ -12,6 +12,7 @@ from osa_bridge.modelling.procedure import procedure
 from osa_bridge.modelling.registry import METHODS, is_users_own, method_for, suited
 from osa_bridge.results.manifest import Command, Manifest, MethodInfo, Settings
 from osa_bridge.results.schema import Engine
+from osa_bridge.study.rules import rule_methods
 from osa_bridge.wording import one_of
 
 Names = str | Sequence[str] | None
@@ -134,7 +135,8 @@ def new_manifest(command: Command, cleaned: Cleaned, settings: Settings) -> Mani
         synthetic=codebook.synthetic,
         seed=settings.seed,
         settings=settings,
-        methods={name: MethodInfo(**vars(method)) for name, method in methods.items()},
+        methods={name: MethodInfo(**vars(method)) for name, method in methods.items()}
+        | rule_methods(codebook),
         procedure=() if command == "compare" else procedure(settings),
         versions=versions(settings.engine) | {name: source_digest(name) for name in own},
     )

@@ -27,6 +27,7 @@ from osa_bridge.study.jobs import FINAL
 from osa_bridge.study.plan import plan, plan_reliance
 from osa_bridge.study.reporting import write_report
 from osa_bridge.study.resuming import is_up_to_date, refuse_another_study
+from osa_bridge.study.rules import with_rules
 from osa_bridge.study.selection import select
 
 Done = dict[FitKey, TaskResult]
@@ -123,6 +124,7 @@ def run_study(
                 )
 
             tables = _compute(cleaned, manifest, plan(cleaned, manifest, test_sets), run_all)
+        tables = with_rules(tables, cleaned.cohort, test_sets)
         splits = _splits_table(cleaned.cohort, test_sets, settings.split_by)
         tables |= {"splits": splits, "cleaning": cleaned.log}
         tables |= subgroup_tables(cleaned.cohort.strata, settings.by)
