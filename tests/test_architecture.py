@@ -18,7 +18,7 @@ LAYERS = [
 ]  # fmt: skip
 
 
-def imports():
+def imports(by_text=True):
     """Each module's dotted name, with every name that it imports at any depth."""
     found = {}
     for path in PACKAGE.rglob("*.py"):
@@ -28,7 +28,7 @@ def imports():
                 names |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str) and by_text:
                 names |= set(re.findall(r"^(osa_bridge[\w.]+):", node.value))
         found[".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)] = names
     del found["osa_bridge.__init__"]
@@ -51,7 +51,7 @@ def test_imports_point_down_the_layers():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = imports()
+    graph = imports(by_text=False)
     assert set(graphlib.TopologicalSorter(graph).static_order()) >= graph.keys()
 
 

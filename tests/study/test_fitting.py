@@ -12,13 +12,14 @@ from osa_bridge.results.manifest import Settings
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 
 
-def risks(method, engine, X, y, groups, new):
+def risks(method, engine, X, y, groups, new, **options):
     settings = Settings(protocol="standard", engine=engine, methods=(method,), subsets=("all",))
     X, new = (pd.DataFrame(rows).add_prefix("x") for rows in (X, new))
     variables = [Variable(name=name, label=name, kind="continuous") for name in X]
     codebook = Codebook.model_construct(variables=variables)
     train = Cohort(X, pd.Series(y), pd.Series(groups), codebook)
-    return Model(METHODS[method], settings, seed=1).fit(train).predict(new)
+    model = Model(METHODS[method], settings, seed=1, **options)
+    return model.fit(train).predict(new)[:, 0]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -43,7 +44,7 @@ def test_one_total_score_is_enough_for_logistic_regression(engine):
     total = np.random.default_rng(0).normal(y)[:, None]
     expected = LogisticRegression(C=np.inf, tol=1e-10).fit(total, y).predict_proba(total)[:, 1]
     np.testing.assert_allclose(
-        risks("lr", engine, total, y, np.arange(80), total), expected, atol=1e-5
+        risks("lr", engine, total, y, np.arange(80), total, calibrated=False), expected, atol=1e-5
     )
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import osa_bridge
 from osa_bridge import InputError, native
-from osa_bridge.modelling.design import Design
+from osa_bridge.modelling import splits
 from osa_bridge.results.metrics import auc
 from tests.clinic import DESCRIBED, clinic
 
@@ -33,8 +34,8 @@ def test_the_risk_is_that_of_a_model_fitted_to_the_whole_cohort(tmp_path):
     pooled = sum(rows.cov() * (len(rows) - 1) for rows in (cases, controls)) / (len(study) - 2)
     direction = np.linalg.solve(pooled, cases.mean() - controls.mean())
     log_odds = (new[columns] - (cases.mean() + controls.mean()) / 2) @ direction
-    odds = np.exp(log_odds) * len(cases) / len(controls)
-    np.testing.assert_allclose(risks(run, new)["probability"], odds / (1 + odds), rtol=1e-9)
+    # Calibration stretches and shifts the log odds, and does no more.
+    assert np.corrcoef(logit(risks(run, new)["probability"]), log_odds)[0, 1] == pytest.approx(1, 1e-12)
 
 
 def test_a_prevalence_scales_the_odds_and_leaves_the_screen_alone(finished):
@@ -59,7 +60,7 @@ def test_a_mostly_blank_subject_gets_no_risk(finished):
     new.iloc[0, :4] = np.nan
     scored = risks(finished, new)
     assert scored["probability"].isna().tolist() == [True, False]
-    assert scored["predicted"].isna().tolist() == [True, False]
+    assert scored["screen_positive"].isna().tolist() == [True, False]
     assert scored["note"].iloc[0].startswith("No risk")
 
 
@@ -87,5 +88,5 @@ def test_a_model_that_cannot_be_reproduced_is_refused(finished, monkeypatch):
 
 
 def test_predict_follows_the_stored_recipe_and_searches_nothing(finished, monkeypatch):
-    monkeypatch.setattr(Design, "folds", None)
-    assert risks(finished, method="rf")["screen_positive"].nunique() == 2
+    monkeypatch.setattr(splits, "_random_positions", None)
+    assert risks(finished, method="tan")["screen_positive"].nunique() == 2

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.modelling.tuning import held_out_scores, search
+from osa_bridge.modelling.tuning import fold_scores, search
 from osa_bridge.native.neighbours import KNN
 
 
@@ -36,20 +38,21 @@ def test_the_search_makes_the_choice_of_grid_search_cv(protocol, method, estimat
     grid = [{k: [v] for k, v in each.items()} for each in METHODS[method].grid(design)]
     if method == "svm":
         estimator = SVC(class_weight="balanced" if protocol == "standard" else None)
-        grid = [{k: v for k, v in each.items() if k != "balanced"} for each in grid]
+        grid = [{k: v for k, v in each.items() if k not in ("balanced", "platt")} for each in grid]
     leak_free = "roc_auc" if method == "svm" else "neg_brier_score"
     scoring = "accuracy" if protocol == "paper" else leak_free
     peer = GridSearchCV(estimator, grid, scoring=scoring, cv=as_cv(folds_of(design, 3)))
     peer.fit(design.X, design.y)
-    assert search(METHODS[method], "native", design, 3).items() >= peer.best_params_.items()
+    assert search(METHODS[method], "native", design, 3)[0].items() >= peer.best_params_.items()
 
 
-@pytest.mark.parametrize("method", ["dt", "knn", "nnet"])
+@pytest.mark.parametrize("method", ["dt", "knn", "nnet", "svm"])
 def test_a_shortcut_gives_the_probabilities_of_separate_fits(method):
     design = design_of("standard", seed=5)
     grid = [{"random_state": 1, **each} for each in METHODS[method].grid(design)]
+    method, fold = METHODS[method], folds_of(design, 1)[0]
     quick, plain = (
-        held_out_scores(METHODS[method], "native", design, grid, folds_of(design, 1), shortcut=use)
-        for use in (True, False)
+        fold_scores(each, "native", design.as_array(), grid, fold)
+        for each in (method, replace(method, shortcut=None))
     )
     np.testing.assert_allclose(quick, plain, atol=1e-9)
