@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 DESCRIBED = {"outcome": "osa", "positive": "yes", "id": "child"}
+GRADED = {"outcome": "osa", "grades": "none,mild,severe", "id": "child"}
 DESCRIBING = ["--outcome", "osa", "--positive", "yes", "--id", "child"]
 COMMAND = [sys.executable, "-m", "osa_bridge"]
 
@@ -27,6 +28,13 @@ def clinic(rows=90, seed=0):
     )
     answers = answers.mask(rng.random(answers.shape) < 0.1)
     return answers.assign(child=[f"c{i:03}" for i in range(rows)], osa=np.where(case, "yes", "no"))
+
+
+def graded_clinic(rows=150, seed=0):
+    """The same, with three grades: the cases who snore most are severe."""
+    raw = clinic(rows, seed)
+    worst = raw["snoring"].fillna(2.5) + np.random.default_rng(seed).normal(0, 0.7, rows) > 2.6
+    return raw.assign(osa=np.where(raw["osa"] == "no", "none", np.where(worst, "severe", "mild")))
 
 
 def cli(*arguments, **options):

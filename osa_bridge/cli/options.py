@@ -17,6 +17,7 @@ _PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "outcome": (str, "COL", "The column that holds the diagnosis."),
         "positive": (str, "V[,V]", 'Its positive values, or a cut-off such as ">=5".'),
         "negative": (str, "V[,V]", "Its negative values. Any other then means no outcome."),
+        "grades": (str, "A,B,C", 'Its grades from low to high, or cuts such as ">=1,>=5,>=10".'),
         "id": (str, "COL", "The column that names each subject."),
         "drop": (list[str], "COL,...", "Columns that are not predictors."),
         "sheet": (str, "NAME", "The sheet or R frame, if there are several."),

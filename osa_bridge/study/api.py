@@ -39,6 +39,7 @@ def run(
     outcome: str | None = None,
     positive: str | Sequence[Any] | None = None,
     negative: str | Sequence[Any] | None = None,
+    grades: str | Sequence[Any] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
@@ -71,6 +72,8 @@ def run(
     outcome, positive, negative
         The diagnosis' column; its positive values, or a cut-off such as ">=5"; and its negative
         values, where they are not plain.
+    grades : str or list, optional
+        In place of those two: the outcome's grades from low to high, or cuts such as ">=1,>=5".
     id, drop
         The column that names subjects, and columns that are no predictors.
     sheet, dictionary
@@ -111,6 +114,7 @@ def replicate(
     outcome: str | None = None,
     positive: str | Sequence[Any] | None = None,
     negative: str | Sequence[Any] | None = None,
+    grades: str | Sequence[Any] | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     sheet: str | None = None,
@@ -135,7 +139,8 @@ def replicate(
     data : path or DataFrame, optional
         Your copy of the paper's cohort; by default the synthetic stand-in.
     out : path, optional
-        The run folder; by default results/replicate. The other parameters are those of `run`.
+        The run folder; by default results/replicate, or results/replicate-grades.
+        The other parameters are those of `run`.
     """
     if data is None:
         data, study = STAND_IN, study or STAND_IN_STUDY
@@ -144,5 +149,5 @@ def replicate(
             "Your own data needs a study file: --study FILE. For a cohort laid out like the "
             f"paper's, start from a copy of {STAND_IN_STUDY}."
         )
-    out = out or RESULTS / "replicate"
+    out = out or RESULTS / ("replicate-grades" if grades else "replicate")
     return _study("replicate", locals() | {"protocol": "paper"})

@@ -93,7 +93,7 @@ def choose_settings(
     by: Names = None,
 ) -> Settings:
     protocol = one_of("protocol", protocol, ("paper", "standard"))
-    grades = ()
+    grades = codebook.grades
     if protocol == "paper" and primary:
         raise InputError("The paper's protocol selects no model. Leave out --primary.")
     if not 1 <= splits <= MOST_SPLITS:

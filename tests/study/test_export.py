@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import osa_bridge
-from osa_bridge.results.store import write_table
 from tests.clinic import DESCRIBED, clinic
 
 FORMULA = "=1+1 é"
@@ -55,7 +54,7 @@ def test_r_loads_an_empty_table_with_its_columns(run, tmp_path):
     from osa_bridge.r import session
 
     folder = shutil.copytree(run.folder, tmp_path / "run")
-    write_table(folder, "splits", run.table("splits").head(0))
+    run.table("splits").head(0).to_parquet(folder / "splits.parquet")
     osa_bridge.export(folder, "rdata")
     found = session.evaluate(
         f"""local({{

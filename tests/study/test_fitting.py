@@ -4,22 +4,17 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from osa_bridge import native, r
-from osa_bridge.cohort.model import Codebook, Cohort, Variable
 from osa_bridge.modelling.model import Model
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.results.manifest import Settings
+from tests.study.helpers import cohort_of, settings_for
 
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 
 
 def risks(method, engine, X, y, groups, new, **options):
-    settings = Settings(protocol="standard", engine=engine, methods=(method,), subsets=("all",))
     X, new = (pd.DataFrame(rows).add_prefix("x") for rows in (X, new))
-    variables = [Variable(name=name, label=name, kind="continuous") for name in X]
-    codebook = Codebook.model_construct(variables=variables)
-    train = Cohort(X, pd.Series(y), pd.Series(groups), codebook)
-    model = Model(METHODS[method], settings, seed=1, **options)
-    return model.fit(train).predict(new)[:, 0]
+    model = Model(METHODS[method], settings_for(method, engine), seed=1, **options)
+    return model.fit(cohort_of(X, y, groups)).predict(new)[:, 0]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

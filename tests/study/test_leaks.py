@@ -9,15 +9,16 @@ import pytest
 from osa_bridge.cohort import load_cohort
 from osa_bridge.estimators.base import Classifier, Imputer
 from osa_bridge.execution.tasks import FILLED, perform, unpack
-from osa_bridge.modelling.registry import METHODS
+from osa_bridge.modelling.registry import METHODS, suited
 from osa_bridge.modelling.splits import draw_test_sets
 from osa_bridge.results.schema import FitKey
 from osa_bridge.study import jobs
 from osa_bridge.study.options import choose_settings, new_manifest
 from osa_bridge.study.plan import plan
-from tests.clinic import DESCRIBED, clinic
+from tests.clinic import DESCRIBED, GRADED, clinic, graded_clinic
+from tests.study.helpers import computed
 
-CLASSIFIERS = [name for name, method in METHODS.items() if method.kind == "classifier"]
+CLASSIFIERS = [name for name in suited(graded=False) if METHODS[name].kind == "classifier"]
 CLASSIFIERS += ["tests.study.mylab:pipeline", "tests.study.mylab:searched"]
 ENGINES = ["native", pytest.param("r", marks=pytest.mark.r)]
 
@@ -121,3 +122,28 @@ def test_test_rows_choose_no_item_cut_point_or_rule_for_a_blank(cleaned):
     untouched = card(np.zeros_like(test))
     assert card(test) == untouched
     assert card(~test)[0] != untouched[0]
+
+
+@pytest.mark.parametrize("graded", [False, True], ids=["two classes", "grades"])
+def test_test_rows_move_no_calibration_cut_or_selection(graded):
+    cleaned = (
+        load_cohort(graded_clinic(), **GRADED) if graded else load_cohort(clinic(), **DESCRIBED)
+    )
+    methods = [name for name in suited(graded) if METHODS[name].kind == "classifier"]
+    settings = choose_settings(
+        cleaned.cohort.codebook, protocol="standard", engine="native", methods=methods, splits=1
+    )
+    cohort, test_sets = cleaned.cohort, draw_test_sets(cleaned.cohort, settings)
+    test, answers = test_sets[1], cohort.answers.copy()
+    answers.loc[test, "age"] += 2
+    outcome = cohort.outcome.mask(test, cohort.outcome.max() - cohort.outcome)
+    other = replace(cohort, answers=answers, outcome=outcome)
+    changed = replace(cleaned, labelled=other, included=np.ones(len(test), dtype=bool))
+    before, after = (computed(each, settings, test_sets)[1] for each in (cleaned, changed))
+
+    learned = ["method", "status", "recipe", "selected"]
+    pd.testing.assert_frame_equal(before("fits")[learned], after("fits")[learned])
+    assert set(before("fits")["status"]) == {"ok"}
+    assert before("fits")["selected"].sum() == 1
+    # The final models do learn from those rows, which shows that the change was felt.
+    assert (before("models")["recipe"] != after("models")["recipe"]).all()

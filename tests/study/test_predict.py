@@ -35,7 +35,9 @@ def test_the_risk_is_that_of_a_model_fitted_to_the_whole_cohort(tmp_path):
     direction = np.linalg.solve(pooled, cases.mean() - controls.mean())
     log_odds = (new[columns] - (cases.mean() + controls.mean()) / 2) @ direction
     # Calibration stretches and shifts the log odds, and does no more.
-    assert np.corrcoef(logit(risks(run, new)["probability"]), log_odds)[0, 1] == pytest.approx(1, 1e-12)
+    assert np.corrcoef(logit(risks(run, new)["probability"]), log_odds)[0, 1] == pytest.approx(
+        1, 1e-12
+    )
 
 
 def test_a_prevalence_scales_the_odds_and_leaves_the_screen_alone(finished):

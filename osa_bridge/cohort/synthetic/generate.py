@@ -78,16 +78,23 @@ def simulate(subjects: int = 200, seed: int = DEFAULT_SEED) -> tuple[pd.DataFram
             "age": age,
         }
     )
+    body = _body(age, rng)
+    answers, burden = survey(patient, sparse, age, rng)
     parts = [
         registry,
-        _body(age, rng),
-        _as_typed(survey(patient, sparse, age, rng), rng),
+        body,
+        _as_typed(answers, rng),
         pd.DataFrame(
             {name: _free_text(words, subjects, rng) for name, words in _FREE_TEXT.items()}
         ),
         faces(patient, labelled, sparse, rng),
     ]
-    return pd.concat(parts, axis=1), study_text()
+    raw = pd.concat(parts, axis=1)
+    illness = burden + 0.15 * raw["craniofacial_index"] + rng.normal(0, 0.5, subjects)
+    patients = illness[patient & labelled].sort_values().index
+    # The grades' names happen to sort from mild to severe.
+    raw.loc[patients, "osa"] = np.sort(severity[patient & labelled])
+    return raw, study_text()
 
 
 def synthetic_cohort(subjects: int = 200, seed: int = DEFAULT_SEED) -> Cleaned:

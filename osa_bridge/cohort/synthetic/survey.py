@@ -48,7 +48,7 @@ def _clock(hours: np.ndarray) -> list[str]:
 
 def _forms(
     patient: np.ndarray, age: np.ndarray, rng: np.random.Generator
-) -> dict[str, pd.DataFrame]:
+) -> tuple[dict[str, pd.DataFrame], np.ndarray]:
     def noise(scale: float) -> np.ndarray:
         return rng.normal(0, scale, len(age))
 
@@ -66,14 +66,14 @@ def _forms(
     )
     forms[SLEEP.code]["sleep_total"] = forms[SLEEP.code].eq("yes").sum(axis=1)
     forms[IMPACT.code]["impact_overall"] = np.clip(8.2 - 0.8 * burden + noise(1.4), 0, 10).round()
-    return forms
+    return forms, burden
 
 
 def survey(
     patient: np.ndarray, sparse: np.ndarray, age: np.ndarray, rng: np.random.Generator
-) -> pd.DataFrame:
-    """The six questionnaires, with blanks both scattered and by whole form."""
-    forms = _forms(patient, age, rng)
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The six questionnaires, with blanks both scattered and by whole form, and each burden."""
+    forms, burden = _forms(patient, age, rng)
     # An analysed subject skips at most one form, besides being too young for the child's.
     skipped = rng.integers(round(1 / _SKIPPED_FORMS), size=len(age))
     for number, (code, form) in enumerate(forms.items()):
@@ -81,4 +81,4 @@ def survey(
         if code == CHILD.code:
             absent |= age < _YOUNGEST_READER
         forms[code] = form.mask(absent[:, None] | (rng.random(form.shape) < _SCATTERED_BLANKS))
-    return pd.concat(forms.values(), axis=1)
+    return pd.concat(forms.values(), axis=1), burden

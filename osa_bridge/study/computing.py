@@ -1,0 +1,64 @@
+"""From a cohort to a study's tables, given a way to run its tasks."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from osa_bridge.cohort.model import Cleaned, Cohort
+from osa_bridge.execution.tasks import FILLED, Task, TaskResult, unpack
+from osa_bridge.modelling.splits import Mask, held_out_values, training_rows
+from osa_bridge.results.manifest import Manifest, Settings
+from osa_bridge.results.schema import FitKey, Tables
+from osa_bridge.results.subgroups import subgroup_tables
+from osa_bridge.study.jobs import FINAL
+from osa_bridge.study.plan import plan, plan_reliance
+from osa_bridge.study.rules import with_rules
+from osa_bridge.study.selection import select
+
+RunAll = Callable[[list[Task], int], dict[FitKey, TaskResult]]
+"""Gives the tasks' results. It is told how many tasks came before them."""
+
+
+def _gather(results: Iterable[TaskResult], name: str) -> pd.DataFrame:
+    return unpack(result.tables[name] for result in results if name in result.tables)
+
+
+def _fits(results: Iterable[TaskResult], cleaned: Cleaned, settings: Settings) -> pd.DataFrame:
+    fits = _gather(results, "fits")
+    return fits.assign(selected=select(fits, cleaned.labelled.codebook, settings))
+
+
+def compute(
+    cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask], run_all: RunAll
+) -> Tables:
+    """Fit every model, select among them, and then see what the chosen one relies on."""
+    settings, tasks = manifest.settings, plan(cleaned, manifest, test_sets)
+    done = run_all(tasks, 0)
+    # In the plan's order, so that the files do not depend on which worker finished first.
+    results = {task.key: done[task.key] for task in tasks}
+    fits = _fits(results.values(), cleaned, settings)
+    for _, chosen in fits[fits["selected"] & fits["split"].eq(FINAL)].iterrows():
+        more = plan_reliance(tasks, chosen, fits)
+        done = run_all(more, len(tasks))
+        results |= {task.key: done[task.key] for task in more}
+    names = {name for result in results.values() for name in result.tables} - {FILLED, "fits"}
+    tables = {name: _gather(results.values(), name) for name in sorted(names)}
+    tables["fits"] = _fits(results.values(), cleaned, settings)
+    if (final := tables["fits"]["split"].eq(FINAL).fillna(False)).any():
+        tables["models"] = tables["fits"][final].assign(split=None)
+        tables["fits"] = tables["fits"][~final]
+    tables = with_rules(tables, cleaned.cohort, test_sets)
+    splits = _splits_table(cleaned.cohort, test_sets, settings.split_by)
+    tables |= {"splits": splits, "cleaning": cleaned.log}
+    return tables | subgroup_tables(cleaned.cohort.strata, settings.by)
+
+
+def _splits_table(cohort: Cohort, test_sets: dict[int, Mask], split_by: str | None) -> pd.DataFrame:
+    values = dict(enumerate(held_out_values(cohort, split_by), start=1)) if split_by else {}
+    subjects = pd.DataFrame({"subject": cohort.groups.index, "group": cohort.groups.array})
+    return pd.concat(
+        subjects.assign(split=split, test=test, held_out=values.get(split))[
+            test | training_rows(cohort, test)
+        ]
+        for split, test in test_sets.items()
+    )
