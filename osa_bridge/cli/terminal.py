@@ -1,5 +1,6 @@
 """What a run shows in the terminal."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,9 +14,10 @@ from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import REPORT, Run
 from osa_bridge.study.pipeline import Monitor
-from osa_bridge.study.reporting import summary_tables
+from osa_bridge.study.reporting import summarise
 from osa_bridge.wording import counted, printable
 
+WIDTH = 100
 NAMES_SHOWN = 8
 QUIET_UPDATES = 10
 """How many progress lines a log file gets, where there is no terminal to draw a bar on."""
@@ -103,7 +105,8 @@ def monitoring() -> Iterator[Monitor]:
 
 def print_summary(run: Run) -> None:
     say()
-    for title, frame in summary_tables(run).items():
+    summary = summarise(run)
+    for title, frame in summary.tables.items():
         print_table(title, frame)
     unfitted = pd.concat([run.fits.query("status == 'not_estimable'"), run.failures])
     for (status, method, subset), notes in unfitted.groupby(["status", "method", "subset"])[
@@ -113,4 +116,8 @@ def print_summary(run: Run) -> None:
         say(f"{method} on {subset}: {what} in {counted(len(notes), 'fit')}. {notes.iloc[0]}")
     if unfitted["status"].eq("failed").any():
         say("The same command tries the failed fits again and keeps the rest.")
+    for title, paragraphs in summary.headline.items():
+        say(f"\n{title}", style="bold")
+        for paragraph in paragraphs:
+            say(textwrap.fill(paragraph, WIDTH, initial_indent="  ", subsequent_indent="  "))
     say(f"Report: {run.folder / REPORT}")

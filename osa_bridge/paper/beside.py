@@ -52,15 +52,27 @@ def _clusterings(grid: Grid) -> Grid:
     return replace(grid, frame=pivoted(cells), data=data)
 
 
-def _distances(table: Table, synthetic: bool) -> Table:
-    paper = printed.table("craniofacial")
-    matched = (
-        table.frame["Item"].str.lower().map(paper["emd"].set_axis(paper["measure"].str.lower()))
+def _distances(table: Table, view: RunView) -> Table:
+    items, paper = view.rows("emd", subset=table.subset, shown=True), printed.table("craniofacial")
+    variant = items["paper_emd"].set_axis(items["variable"].map(view.short_label))
+    frame = table.frame.assign(**{"Paper's variant": table.frame["Item"].map(variant)})
+    caption = (
+        f"{table.caption} The paper's variant compares the two lists of shares without regard to "
+        "which score each belongs to. It is here only to check the paper."
     )
-    if matched.isna().all():
-        return table
-    caption = table.caption + (BUILT_TO_MATCH if synthetic else "")
-    return replace(table, frame=table.frame.assign(Printed=matched), caption=caption)
+    matched = frame["Item"].str.lower().map(paper["emd"].set_axis(paper["measure"].str.lower()))
+    if matched.notna().any():
+        frame["Printed"] = matched
+        caption += BUILT_TO_MATCH if view.manifest.synthetic else ""
+    return replace(table, frame=frame, caption=caption)
+
+
+def _total(figure: Figure, view: RunView) -> Figure:
+    variant = view.rows("emd", subset=figure.subset, total=True)["paper_emd"].item()
+    caption = f"{figure.caption} The paper's variant of it is {variant:.4f}."
+    if view.parameters("distributions", figure.subset)["named_items"]:
+        caption += f" The paper prints {printed.TOTAL_EMD}."
+    return replace(figure, caption=caption)
 
 
 def _networks(table: Table) -> Table:
@@ -80,9 +92,9 @@ def with_printed(block: Block, view: RunView) -> Block:
         case Table(slug="performance"):
             return _performance(block)
         case Table(slug="distributions"):
-            return _distances(block, view.manifest.synthetic)
+            return _distances(block, view)
         case Table(slug="network counts"):
             return _networks(block)
-        case Figure(slug="total") if view.parameters("distributions", block.subset)["named_items"]:
-            return replace(block, caption=f"{block.caption} The paper prints {printed.TOTAL_EMD}.")
+        case Figure(slug="total"):
+            return _total(block, view)
     return block

@@ -5,9 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from osa_bridge.paper import checks, printed
+from osa_bridge.paper import checks, numbering, printed
 from osa_bridge.paper.beside import with_printed
 from osa_bridge.report.blocks import Block, Bullets, Figure, Heading, Note, Section, Table
+from osa_bridge.report.sections import (
+    clustering,
+    comparison,
+    exploration,
+    models,
+    overview,
+    participants,
+    performance,
+    procedure,
+    risks,
+    screening,
+)
 from osa_bridge.report.sections.ranks import block_means
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS, p_value
@@ -129,10 +141,24 @@ def _is_surplus(block: Block) -> bool:
     return isinstance(block, Figure) and block.slug == "importance" and not block.number
 
 
-def extend(sections: list[Section], view: RunView) -> list[Section]:
-    """A study's numbered sections as a replication: the printed values, and a section on them."""
-    *results, methods = (
-        replace(part, blocks=[with_printed(b, view) for b in part.blocks if not _is_surplus(b)])
-        for part in sections
+def sections(view: RunView) -> list[Section]:
+    """A study in the paper's order, with its numbers, its printed values and a section on them."""
+    order = (overview, participants, exploration, models, performance, clustering, comparison)
+    parts = (
+        numbering.number_section(part.section(view), view) for part in (*order, screening, risks)
     )
-    return [*results, section(view), methods]
+    first, *results = (
+        replace(part, blocks=[with_printed(b, view) for b in part.blocks if not _is_surplus(b)])
+        for part in parts
+    )
+    if view.rankings:
+        first = replace(first, aside=[overview.best_methods(view), *first.aside])
+    return [first, *results, section(view), procedure.section(view)]
+
+
+def beyond(parts: list[Section], view: RunView) -> list[Section]:
+    """A graded study's sections, opening with what they can and cannot say of the paper."""
+    text = "This goes beyond the paper, which proposes grades but has no results for them."
+    if view.manifest.synthetic:
+        text += " These grades are synthetic, and were made to follow the symptoms."
+    return [replace(parts[0], blocks=[Note(text), *parts[0].blocks]), *parts[1:]]

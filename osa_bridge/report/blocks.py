@@ -67,6 +67,8 @@ class Table(Exhibit):
     """True for each cell to stress, with the index and any of the columns of `frame`."""
     remarks: pd.DataFrame | None = None
     """Small print under a cell, laid out like `bold`."""
+    stacked: bool = False
+    """Whether intervals stand under their figures, to save width."""
     digits: int = 2
     folded: bool = False
     """Closed until the reader opens it."""

@@ -13,7 +13,7 @@ import pandas as pd
 from osa_bridge.report.blocks import HALF, Exhibit, Figure, Section, Table
 from osa_bridge.report.drawing import render_all
 from osa_bridge.results.spreadsheet import write_csv
-from osa_bridge.results.store import REPORT, replacing
+from osa_bridge.results.store import EXHIBIT_FILES, REPORT, replacing
 
 _LONG_CELL = 28
 _WORD = re.compile(r"\W*[^\W\d]")
@@ -42,9 +42,13 @@ def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool, str]]]]:
     text = table.text()
     bold = pd.DataFrame(table.bold, text.index, text.columns).eq(True)
     remarks = pd.DataFrame(table.remarks, text.index, text.columns, dtype=object).fillna("")
+    styles = [_column_style(cells) for _, cells in text.items()]
+    for name in text.columns[1:] if table.stacked else ():
+        parts = text[name].str.extract(r"(.*) \((.* to .*)\)$")
+        text[name], remarks[name] = parts[0].fillna(text[name]), parts[1].fillna("")
     layers = zip(text.values, bold.values, remarks.values, strict=True)
     rows = [list(zip(*row, strict=True)) for row in layers]
-    return [_column_style(cells) for _, cells in text.items()], rows
+    return styles, rows
 
 
 def _template() -> jinja2.Template:
@@ -87,6 +91,9 @@ def write_page(
     sections = [section for section in sections if section.blocks]
     stems = _file_stems(exhibit for section in sections for exhibit in section.exhibits)
 
+    # An earlier page may have numbered its exhibits otherwise.
+    for stale in [path for pattern in EXHIBIT_FILES for path in folder.glob(pattern)]:
+        stale.unlink()
     for table in (exhibit for exhibit in stems if isinstance(exhibit, Table)):
         data = table.frame if table.data is None else table.data
         if synthetic and table.from_cohort:

@@ -35,6 +35,14 @@ RC: dict[Any, Any] = {
 }
 
 
+def class_colours(classes: int) -> list[Any]:
+    """For cases and controls, or for grades from low to high."""
+    from matplotlib import colormaps
+
+    ramp = [colormaps["plasma"](0.88 * step / (classes - 1)) for step in range(classes)]
+    return ramp if classes > 2 else [CASE, CONTROL]
+
+
 def shorten(label: str, width: int = 40) -> str:
     """A label on one line of at most `width` characters, keeping both of its ends."""
     label = " ".join(label.split())

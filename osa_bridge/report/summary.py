@@ -1,9 +1,13 @@
-"""The few tables that a run prints in the terminal, kept within 100 columns."""
+"""What a run prints in the terminal, kept within 100 columns."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+import pandas as pd
+
+from osa_bridge.report import findings
 from osa_bridge.report.blocks import Table
+from osa_bridge.report.sections.comparison import ranking_table
 from osa_bridge.report.sections.overview import best_methods, strongest_predictors
 from osa_bridge.report.sections.performance import measures, performance_table, scored_subsets
 from osa_bridge.report.sections.ranks import block_means, friedman_table
@@ -12,6 +16,17 @@ from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import with_spread
 
 _WIDEST_CELL = 45
+_COLUMNS_SHOWN = 4
+
+
+def _short(table: Table) -> Table:
+    return replace(table, frame=table.text().map(shorten, width=_WIDEST_CELL))
+
+
+def _notes(subset: str, text: pd.DataFrame) -> Iterator[Table]:
+    if "Note" in text and len(noted := text[text["Note"] != ""]):
+        notes = noted.groupby("Note", sort=False)["Method"].agg(", ".join)
+        yield Table("notes", f"Notes: {subset}", "", notes.reset_index(name="Methods"))
 
 
 def _performance(view: RunView, subset: str) -> Iterator[Table]:
@@ -23,17 +38,36 @@ def _performance(view: RunView, subset: str) -> Iterator[Table]:
     scores["AUC"] = list(map(with_spread, means, spreads))
     yield replace(table, frame=scores.replace(" ± ", "±", regex=True))
     # A method with no result at all is reported by the run itself, with its reason.
-    if len(noted := text[rows["note"].ne("") & rows["accuracy"].notna()]):
-        notes = noted.groupby("Note", sort=False)["Method"].agg(", ".join)
-        yield Table("notes", f"Notes: {subset}", "", notes.reset_index(name="Methods"))
+    yield from _notes(subset, text[rows["accuracy"].notna()])
+
+
+def tables_at_one_half(view: RunView) -> Iterator[Table]:
+    """A replication's tables, whose cells are all text."""
+    for subset in scored_subsets(view):
+        yield from _performance(view, subset)
+    if means := block_means(view):
+        yield _short(friedman_table(view, means))
+    if view.rankings:
+        yield _short(best_methods(view))
+    yield _short(strongest_predictors(view))
 
 
 def tables(view: RunView) -> Iterator[Table]:
-    """Tables whose cells are all text."""
-    for subset in scored_subsets(view):
-        yield from _performance(view, subset)
-    others = [friedman_table(view, means)] if (means := block_means(view)) else []
-    if view.rankings:
-        others.append(best_methods(view))
-    for table in (*others, strongest_predictors(view)):
-        yield replace(table, frame=table.text().map(shorten, width=_WIDEST_CELL))
+    """A study's tables, whose cells are all text."""
+    if not view.rankings:
+        yield from tables_at_one_half(view)
+        return
+    for subset in view.rankings:
+        table = ranking_table(view, subset)
+        text = table.text().assign(Method=pd.DataFrame(table.data)["method"])
+        yield replace(table, frame=text.iloc[:, :_COLUMNS_SHOWN])
+        yield from _notes(subset, text.assign(Note=pd.DataFrame(table.data)["note"]))
+    yield _short(strongest_predictors(view))
+
+
+def headline(view: RunView) -> dict[str, list[str]]:
+    """The first screen's answers, with what undermines them."""
+    if not view.rankings:
+        return {}
+    cautions = filter(None, [findings.chance(view), findings.sample_size(view)])
+    return findings.headline(view) | {"What to keep in mind": list(cautions)}

@@ -9,14 +9,20 @@ import pandas as pd
 
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.log import Action
+from osa_bridge.cohort.model import Variable
 from osa_bridge.cohort.sharing import Gate
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.report.wording import percent
-from osa_bridge.results.estimates import Evaluation
+from osa_bridge.report.style import shorten
+from osa_bridge.report.wording import GROUPS, percent
+from osa_bridge.results.estimates import SELECTED, Evaluation, Fit
+from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run
 from osa_bridge.wording import counted
 
-ALPHA = 0.05
+_FEW_TEST_SETS = 10
+_NEARLY_NONE = 0.15
+"""A sensitivity or specificity below this marks a classifier that gives one answer to all."""
+_MOST_LINES = 3
 
 
 class RunView(Evaluation):
@@ -32,9 +38,80 @@ class RunView(Evaluation):
         """The classifiers that Friedman's test compares."""
         self.cleaned = gate.cohort()
         self.cohort = self.cleaned.cohort
-        self.share = float(self.cohort.outcome.mean())
-        self.prevalence = self.settings.prevalence or self.share
+        self.graded = bool(grades := self.settings.grades)
+        self.classes = dict(enumerate(grades)) or {1: GROUPS["positive"], 0: GROUPS["negative"]}
+        """The name of each value of the outcome, in the order in which to show them."""
+        self.headers = [f"Grade {name}" if grades else name for name in self.classes.values()]
+        self.carried_to = None if self.manifest.command == "validate" else self.settings.prevalence
+        """The prevalence to carry stored risks to. A validation's are already there."""
+        self.lead_name = "ordinal c" if grades else "AUC"
+        self.calibrated = self.settings.leak_free and self.manifest.schema_version > 1
         self.variables = {variable.name: variable for variable in self.cohort.codebook.variables}
+
+    def share(self, cut: str | None = None) -> float:
+        """The share of subjects who reach the cut; by default, who are above the lowest grade."""
+        return float(self.cohort.outcome.gt(self.cuts.index(cut) if cut else 0).mean())
+
+    def prevalence(self, cut: str | None = None) -> float:
+        return self.carried_to or self.share(cut)
+
+    @cached_property
+    def inputs(self) -> list[Variable]:
+        """The variables of the subsets that were studied."""
+        used = {name for s in self.settings.subsets for name in self.cohort.codebook.subsets[s]}
+        return [variable for variable in self.cohort.variables if variable.name in used]
+
+    @cached_property
+    def model(self) -> tuple[str, str]:
+        """The subset and method that the run chose, or else those that did best."""
+        return self.choice or next(self.subset_ranking["method"].items())
+
+    @property
+    def candidates(self) -> int:
+        """How many pairs of a subset and a method were tested."""
+        return sum(map(len, self.rankings.values()))
+
+    @property
+    def featured(self) -> Fit:
+        """Whose test results are the study's: the splits' own choices, if they made any."""
+        return SELECTED if SELECTED in self.predictions else self.model
+
+    @cached_property
+    def baseline(self) -> str | None:
+        """The plain method that the others must beat, if it ran."""
+        known = (method for method in self.methods("classifier") if method in METHODS)
+        return next((method for method in known if METHODS[method].baseline), None)
+
+    @cached_property
+    def recipe(self) -> dict[str, Any]:
+        """What the chosen final model settled. Empty if the run stored none."""
+        recipes = self.rows("models", selected=True)["recipe"]
+        return json.loads(recipes.iloc[0]) if len(recipes) else {}
+
+    def threshold(self, cut: str | None) -> float:
+        """The final model's screening cut, or else the splits' median, at the prevalence."""
+        in_sample = (
+            self.recipe["thresholds"][self.cuts.index(cut)]
+            if self.recipe
+            else self.screening(*self.featured, cut).cut
+        )
+        return float(adjust_risk(in_sample, self.share(cut), self.carried_to))
+
+    def with_rivals(self, fit: Fit) -> dict[str, Fit]:
+        """The lines of a figure by their labels: this fit, then those to hold it against."""
+        if fit == SELECTED:
+            plain = (self.model[0], self.baseline or "")
+            only_plain = self.selections.index.tolist() == [plain]
+            rivals = [plain] if plain in self.predictions and not only_plain else []
+            return {"The model": fit} | {self.name(method): (s, method) for s, method in rivals}
+        fits = list(dict.fromkeys([fit, *self.subset_ranking["method"].items()]))[:_MOST_LINES]
+        return {
+            self.label(method) + (f", {shorten(subset, 20)}" if len(fits) > 1 else ""): (
+                subset,
+                method,
+            )
+            for subset, method in fits
+        }
 
     def rows(self, table: str, **wanted: object) -> pd.DataFrame:
         """The rows of a stored table that have the wanted values."""
@@ -72,6 +149,10 @@ class RunView(Evaluation):
     def name(self, method: str) -> str:
         return self.manifest.methods[method].name
 
+    def full_name(self, method: str) -> str:
+        name, label = self.name(method), self.label(method)
+        return name if label.lower() in name.lower() else f"{name} ({label})"
+
     def name_in_sentence(self, method: str) -> str:
         name = self.name(method)
         return name[0].lower() + name[1:] if method in METHODS else name
@@ -104,8 +185,58 @@ class RunView(Evaluation):
     def scope(self) -> str:
         """Words for where the figures that depend on the prevalence hold."""
         if self.settings.prevalence:
-            return f"at a prevalence of {100 * self.prevalence:g}%"
-        return f"for this sample only, where {percent(self.share)} are cases"
+            return f"at a prevalence of {100 * self.settings.prevalence:g}%"
+        if self.graded:
+            return "for this sample's mix of grades only"
+        return f"for this sample only, where {percent(self.share())} are cases"
+
+    def reaching(self, cut: str) -> str:
+        """Words for being at this grade or above it."""
+        target = self.cohort.codebook.target
+        if target and target.measured:
+            return f"{target.column} {target.positive[self.cuts.index(cut)]}"
+        return f"grade {cut}" + ("" if cut == self.cuts[-1] else " or above")
+
+    @property
+    def two_groups(self) -> list[str]:
+        """A paragraph for the methods that know nothing of grades, if there are any."""
+        text = f"Here the controls are grade {self.classes[0]}, and the cases are all the others."
+        return [text] if self.graded else []
+
+    def titled(self, title: str, cut: str | None) -> str:
+        return f"{title}: {self.reaching(cut)}" if cut else title
+
+    @property
+    def few_test_sets(self) -> str:
+        """The subject of a sentence about them, if they are few enough to widen an interval."""
+        splits, site = self.settings.splits, self.settings.split_by
+        if not 1 < splits < _FEW_TEST_SETS:
+            return ""
+        return f"Only {splits} values of {site}" if site else f"Only {splits} splits"
+
+    def one_sided(self, subset: str, method: str, prefix: str = "screen_") -> str:
+        """Words for a classifier that gives nearly everyone one answer, at its cut or at a half."""
+        for rate, who in (("specificity", "everyone"), ("sensitivity", "no one")):
+            if not self.graded and self.estimate(subset, method, prefix + rate).mean < _NEARLY_NONE:
+                return f"flags nearly {who}"
+        return ""
+
+    def lapses(self, subset: str, method: str) -> list[str]:
+        """How often a method's fits failed, were refused, or had no defined estimate."""
+        fits = self.rows("fits", subset=subset, method=method)
+        states = fits["status"].mask(fits["status"].eq("ok") & ~fits["defined"], "not defined")
+        return [
+            str(state).replace("_", " ")
+            + (f" in {count} of {len(fits)}" if count < len(fits) else "")
+            for state, count in states[states != "ok"].value_counts().items()
+        ]
+
+    def caveats(self, subset: str, method: str) -> str:
+        """Whatever undermines a classifier's results, in a few words."""
+        found = [*self.lapses(subset, method), self.one_sided(subset, method)]
+        if not self.interval_of_subjects(subset, method).low > 0.5:
+            found.append("no better than chance")
+        return ", ".join(filter(None, found))
 
     def ranked_label(self, subset: str, method: str) -> str:
         """The label, with a warning if the method's mean is not over the same splits."""

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from osa_bridge.report.blocks import as_text
+from osa_bridge.results.intervals import Estimate
 
 GROUPS = {"positive": "Cases", "negative": "Controls"}
 METRIC_LABELS = {
@@ -12,6 +13,11 @@ METRIC_LABELS = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
     "f1": "F1",
+}
+GRADED_LABELS = {
+    "ordinal_c": "Ordinal c",
+    "kappa": "Weighted kappa",
+    "rps": "Ranked probability score",
 }
 
 
@@ -29,6 +35,33 @@ def percent(share: float) -> str:
 def with_interval(mean: float, low: float, high: float, *, digits: int = 2) -> str:
     span = "" if pd.isna(low) else f" ({as_text(low, digits)} to {as_text(high, digits)})"
     return as_text(mean, digits) + span
+
+
+def risk(value: float) -> str:
+    """A cut, with enough digits to apply it."""
+    return f"{100 * value:.3g}%"
+
+
+def share_interval(share: Estimate) -> str:
+    """In whole percent, except near the ends."""
+    mean, low, high = (f"{x:.0%}" if 0.01 <= x <= 0.99 else percent(x) for x in share[:3])
+    return mean if pd.isna(share.low) else f"{mean} ({low} to {high})"
+
+
+def measure_text(metric: str, found: Estimate) -> str:
+    """A metric with its interval, as a percentage if it is a share of subjects."""
+    if metric.startswith(("screen_", "top_called")):
+        return share_interval(found)
+    return with_interval(*found[:3], digits=3 if metric in ("brier", "rps") else 2)
+
+
+def spans(found: dict[str, Estimate]) -> dict[str, float]:
+    """Each estimate as three columns of a CSV file."""
+    return {
+        name + end: value
+        for name, estimate in found.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=False)
+    }
 
 
 def with_spread(mean: float, deviation: float) -> str:

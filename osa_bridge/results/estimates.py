@@ -1,14 +1,27 @@
 """A run's statistics and their intervals, computed from its stored tables."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from osa_bridge.results.discrimination import concordance_difference
-from osa_bridge.results.intervals import UNDEFINED, Estimate, holm, paired_difference
+from osa_bridge.results.curves import roc
+from osa_bridge.results.discrimination import (
+    concordance_difference,
+    concordance_trials,
+    subjects_per_grade,
+)
+from osa_bridge.results.intervals import (
+    UNDEFINED,
+    Estimate,
+    Floats,
+    holm,
+    paired_difference,
+    score_interval,
+)
 from osa_bridge.results.manifest import Manifest, MethodKind
 from osa_bridge.results.measures import (
     FEWEST_OF_A_CLASS,
@@ -272,6 +285,34 @@ class Evaluation:
             float(np.nanmedian(thresholds)) if tuned else 0.5,
             *(self.estimate(subset, method, at_cut(rate, cut)) for rate in rates),
         )
+
+    def roc(self, subset: str | None, method: str, rates: Floats, cut: str | None = None) -> Floats:
+        """The mean sensitivity at each false positive rate."""
+        return self._mean_roc(self.test_set(subset, method), rates, cut)
+
+    def specificity_at(
+        self, subset: str | None, method: str, sensitivity: float, cut: str | None = None
+    ) -> float:
+        """The mean specificity of cuts that are placed, in hindsight, at this sensitivity."""
+        scored = self.test_set(subset, method)
+        mirrored = replace(scored, reached=~scored.reached, risks=-scored.risks)
+        return self._mean_roc(mirrored, np.array([round(1 - sensitivity, 9)]), cut).item()
+
+    def _mean_roc(self, scored: Scored, rates: Floats, cut: str | None) -> Floats:
+        # Each split has its own model, whose risks need not rank alongside another's.
+        case, risk = scored.at(self.cuts.index(cut) if cut else 0)
+        curves = [
+            roc(case[split], risk[split], rates)
+            for split in scored.each_split
+            if 0 < case[split].mean() < 1
+        ]
+        return np.mean(curves or [rates * np.nan], axis=0)
+
+    def interval_of_subjects(self, subset: str | None, method: str) -> Estimate:
+        """The lead metric with its narrowest interval, which no number of splits could better."""
+        scored, mean = self.test_set(subset, method), self.estimate(subset, method, self.lead).mean
+        sizes = subjects_per_grade(scored.grades, scored.groups)
+        return score_interval([mean], 0, concordance_trials(mean, sizes))
 
     def grade_table(self, subset: str | None, method: str) -> pd.DataFrame:
         """Subjects by true grade (rows) and predicted grade. One tested twice is two halves."""

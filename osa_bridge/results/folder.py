@@ -10,6 +10,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import Tables, conform
 from osa_bridge.results.store import (
+    EXHIBIT_FILES,
     MANIFEST,
     PARTIAL,
     REPORT,
@@ -81,7 +82,7 @@ def finish(
     earlier = read_manifest(folder)
     write_manifest(folder, manifest.model_copy(update={"complete": False}))
     outdated = [f"{name}.parquet" for name in earlier.tables if name not in tables]
-    for pattern in (REPORT, "tables/table_*.csv", "figures/figure_*.p[nd][gf]", *outdated):
+    for pattern in (REPORT, *EXHIBIT_FILES, *outdated):
         for path in list(folder.glob(pattern)):
             path.unlink()
     if save:

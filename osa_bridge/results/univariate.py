@@ -1,7 +1,9 @@
-"""How well one input separates cases from controls."""
+"""How well one input separates cases from controls, or follows the grades."""
 
 import numpy as np
+import pandas as pd
 
+from osa_bridge.results.discrimination import concordance
 from osa_bridge.results.metrics import auc
 
 _FOLDS = 5
@@ -41,3 +43,19 @@ def strength(values: np.ndarray, case: np.ndarray, *, ordered: bool) -> tuple[fl
         readings.append((0.5 + lead * pairs, pattern))
     best = max(readings, key=lambda reading: reading[0])
     return best if best[0] > 0.5 else (0.5, "no difference")
+
+
+def trends(scores: pd.DataFrame, grades: pd.Series, groups: pd.Series) -> pd.DataFrame:
+    """Each input's ordinal c, over all grades and over those above the lowest, with intervals.
+
+    Blanks are left out. The inputs whose interval lies furthest from one half come first.
+    """
+    rows = []
+    for _, values in scores.items():
+        among = values.notna(), values.notna() & (grades > 0)
+        found = (concordance(grades[each], values[each], groups[each]) for each in among)
+        rows.append([number for estimate in found for number in estimate[:3]])
+    columns = [name + end for name in ("c", "c_cases") for end in ("", "_low", "_high")]
+    table = pd.DataFrame(rows, scores.columns, columns)
+    surest = np.maximum(table["c_low"] - 0.5, 0.5 - table["c_high"])
+    return table.iloc[np.argsort(-surest.to_numpy(), kind="stable")]

@@ -1,6 +1,7 @@
 """The report and the terminal's summary of any finished study."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,14 +13,21 @@ from osa_bridge.report.view import RunView
 from osa_bridge.results.store import Run
 
 
+def _replicates(run: Run) -> bool:
+    """Whether the paper has results to set beside this run's."""
+    return run.manifest.command == "replicate" and not run.manifest.settings.grades
+
+
 def _view(run: Run) -> RunView:
-    return RunView(run, printed.CLASSIFIERS if run.manifest.command == "replicate" else None)
+    return RunView(run, printed.CLASSIFIERS if _replicates(run) else None)
 
 
 def sections(run: Run) -> list[Section]:
     view = _view(run)
-    parts = [numbering.number_section(part, view) for part in outline.sections(view)]
-    return replication.extend(parts, view) if run.manifest.command == "replicate" else parts
+    if _replicates(run):
+        return replication.sections(view)
+    parts = outline.sections(view)
+    return replication.beyond(parts, view) if run.manifest.command == "replicate" else parts
 
 
 def write_report(run: Run, jobs: int = 1) -> Path:
@@ -32,12 +40,26 @@ def write_report(run: Run, jobs: int = 1) -> Path:
         sections(run),
         subtitle=f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}",
         synthetic=manifest.synthetic,
-        list_open=manifest.command == "replicate",
+        list_open=_replicates(run),
         jobs=jobs,
     )
 
 
-def summary_tables(run: Run) -> dict[str, pd.DataFrame]:
-    """The title of each table for the terminal, and its cells as text."""
+class Summary(NamedTuple):
+    """What the terminal shows, each part under its title."""
+
+    tables: dict[str, pd.DataFrame]
+    headline: dict[str, list[str]]
+
+
+def summarise(run: Run) -> Summary:
     view, mark = _view(run), " (synthetic data)" if run.manifest.synthetic else ""
-    return {numbering.numbered(t, view).heading + mark: t.frame for t in summary.tables(view)}
+    if _replicates(run):
+        tables = [numbering.numbered(table, view) for table in summary.tables_at_one_half(view)]
+        headline = {}
+    else:
+        tables, headline = list(summary.tables(view)), summary.headline(view)
+    return Summary(
+        {table.heading + mark: table.frame for table in tables},
+        {title + mark: paragraphs for title, paragraphs in headline.items()},
+    )

@@ -1,5 +1,7 @@
 """Run folders made by hand, so that every figure in their reports can be worked out."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +12,11 @@ from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Variable
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.results.folder import finish
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
-from osa_bridge.results.metrics import classifier_metrics
 from osa_bridge.results.schema import FitKey
 from osa_bridge.results.store import write_manifest
+from osa_bridge.results.subgroups import subgroup_tables
+from osa_bridge.study.jobs import scored
+from osa_bridge.study.selection import select
 
 SKILL = {"lda": 1.8, "qda": 1.0, "rf": 2.0, "svm": 0.0}
 OWN = "MyLab.models:make"
@@ -24,7 +28,7 @@ SUBSETS = {
 }
 
 
-def small_cohort():
+def small_cohort(graded=False):
     """120 analysed subjects, half of them cases, then two with blanks and one with no outcome."""
     rng = np.random.default_rng(0)
     outcome = np.arange(122) % 2
@@ -61,6 +65,8 @@ def small_cohort():
         ("column", "<script>", "suspect", "it nearly gives the outcome away"),
         ("column", "comments", "dropped", "dropped as free text"),
     ]
+    if graded:
+        outcome = outcome * (1 + (answers["<script>"].to_numpy() > 2))
     columns = (pd.Series(values, answers.index) for values in (outcome, np.arange(122)))
     return Cleaned(
         Cohort(answers, *columns, codebook),
@@ -69,13 +75,21 @@ def small_cohort():
     )
 
 
-def fit_tables(key, truth, threshold, rng):
+def fit_tables(key, truth, settings, rng, shift=0):
+    """Risks are `shift` too high on the log odds scale, and calibrated for a skill of 1."""
     skill = SKILL.get(key.method, 3) * (0.4 if key.subset == "craniofacial" else 1)
-    risk = expit(skill * (truth.to_numpy() - 0.5) + rng.normal(size=len(truth)))
-    yield "fits", key.fit_row(parameters=PARAMETERS.get(key.method), threshold=threshold)
-    yield "metrics", key.metric_rows(classifier_metrics(truth.to_numpy(), risk))
-    columns = {"subject": truth.index, "truth": truth.to_numpy(), "predicted": risk > 0.5}
-    yield "predictions", key.rows(**columns, probability=risk, threshold=threshold)
+    steps = np.arange(max(len(settings.grades) - 1, 1))
+    score = skill * (truth.to_numpy() - 0.5) + rng.normal(size=len(truth)) + shift
+    thresholds = list(0.3 / (1 + steps)) if settings.leak_free else []
+    promised = [min(0.9, settings.sensitivity)] * len(steps)
+    fit = key.fit_row(
+        parameters=PARAMETERS.get(key.method),
+        held_out_auc=0.5 + skill / 10 if settings.leak_free else None,
+        recipe=json.dumps({"thresholds": [0.8 * t for t in thresholds], "promised": promised}),
+    )
+    yield "fits", fit
+    risks = expit(score[:, None] - 2 * steps)
+    yield from scored(key, truth, risks, thresholds, settings.grades).items()
     if key.method == "rf":
         names = SUBSETS[key.subset]
         for measure in ("gini", "accuracy"):
@@ -83,33 +97,45 @@ def fit_tables(key, truth, threshold, rng):
             yield "importances", key.rows(variable=names, measure=measure, value=values)
 
 
-def all_tables(outcome, settings, status):
+def all_tables(outcome, settings, status, shift):
     rng = np.random.default_rng(1)
-    threshold = 0.3 if settings.protocol == "standard" else None
     for split in range(1, settings.splits + 1):
-        test = np.repeat(rng.permutation(60) < 18, 2)
-        yield (
-            "splits",
-            pd.DataFrame(
-                {"split": split, "subject": outcome.index, "test": test, "group": range(120)}
-            ).assign(held_out=None),
-        )
+        if settings.split_by:
+            test, site = np.arange(120) // 2 % settings.splits == split - 1, f"site {split}"
+        else:
+            test, site = np.repeat(rng.permutation(60) < 18, 2), None
+        columns = {"subject": outcome.index, "test": test, "group": range(120), "held_out": site}
+        yield "splits", pd.DataFrame({"split": split, **columns})
         for key in (FitKey(s, m, split=split) for s in settings.subsets for m in settings.methods):
-            if status(key) == "ok":
-                yield from fit_tables(key, outcome[test], threshold, rng)
+            if (state := status(key)) in ("ok", "undefined"):
+                for name, rows in fit_tables(key, outcome[test], settings, rng, shift):
+                    yield name, rows.assign(defined=state == "ok") if name == "fits" else rows
             else:
-                yield "fits", key.fit_row(status(key), notes=["A class is too small."])
+                yield "fits", key.fit_row(state, notes=["A class is too small."])
+
+
+def study_tables(cleaned, settings, status, shift):
+    cohort = cleaned.cohort
+    parts = list(all_tables(cohort.outcome, settings, status, shift))
+    tables = {
+        name: pd.concat((part for its, part in parts if its == name), ignore_index=True)
+        for name in dict(parts)
+    }
+    if settings.leak_free and "predictions" in tables:
+        fits = tables["fits"].astype({"held_out_auc": float})
+        tables["fits"] = fits.assign(selected=select(fits, cohort.codebook, settings))
+        tables["models"] = tables["fits"].query("split == split.max()").assign(split=None)
+    return tables | subgroup_tables(cohort.answers, settings.by)
 
 
 @pytest.fixture(scope="session")
 def stored_run(tmp_path_factory):
-    def make(command="run", status=lambda key: "ok", **choices):
+    def make(command="run", status=lambda key: "ok", shift=0, **choices):
         defaults = {"protocol": "standard", "methods": tuple(SKILL), "subsets": ("combined",)}
         settings = Settings(engine="native", **{"splits": 4} | defaults | choices)
-        folder, cleaned = tmp_path_factory.mktemp("run"), small_cohort()
+        folder, cleaned = tmp_path_factory.mktemp("run"), small_cohort(bool(settings.grades))
         save_cleaned(cleaned, folder)
-        parts = list(all_tables(cleaned.cohort.outcome, settings, status))
-        tables = {name: pd.concat(p for its, p in parts if its == name) for name, _ in parts}
+        tables = study_tables(cleaned, settings, status, shift)
         manifest = Manifest(
             command=command,
             complete=True,

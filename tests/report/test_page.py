@@ -92,3 +92,17 @@ def test_a_cell_that_would_start_a_formula_stays_text(tmp_path):
     expected = ["'=1+1", "'+A1", "'-A1", "'@SUM(A1)", "'\t=1", "-0.5", "a=b", ""]
     assert header == ["'=name", "level", "number"]
     assert rows == [[cell, cell, "-1.5"] for cell in expected]
+
+
+def test_a_stacked_table_puts_intervals_under_their_figures(tmp_path):
+    frame = pd.DataFrame({"Group": ["age (1 to 5)", "b"], "AUC": ["0.80 (0.70 to 0.90)", None]})
+    stacked = Table("t", "", "", frame, stacked=True)
+    html = write_page(tmp_path, "t", [Section("s", [stacked])]).read_text()
+    cells = ["age (1 to 5)", "0.80<small>0.70 to 0.90</small>", "b", "\N{EN DASH}"]
+    assert re.findall(r"<td[^>]*>(.*?)</td>", html) == cells
+
+
+def test_writing_again_leaves_no_file_under_an_old_number(tmp_path):
+    for number in (9, 1):
+        write_page(tmp_path, "t", [Section("s", [table(number=number)])])
+    assert [path.name for path in (tmp_path / "tables").iterdir()] == ["table_01_t.csv"]

@@ -13,7 +13,7 @@ import osa_bridge
 from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.cohort.sharing import RARE, Gate
 from osa_bridge.report.drawing import Picture
-from osa_bridge.study.reporting import summary_tables, write_report
+from osa_bridge.study.reporting import summarise, write_report
 
 ROWS = 90
 BLANK = Picture(b"", b"", [])
@@ -93,7 +93,7 @@ def shared_texts(run):
     page = write_report(run).read_text("utf-8")
     return {
         "page": re.sub(r'base64,[^"]*', "", page),
-        "terminal": "".join(table.to_csv() for table in summary_tables(run).values()),
+        "terminal": "".join(table.to_csv() for table in summarise(run).tables.values()),
         "tables": "".join(p.name + p.read_text("utf-8") for p in run.folder.glob("tables/*")),
         "figures": "".join(pdf_text(p.read_bytes()) for p in run.folder.glob("figures/*.pdf")),
     }

@@ -6,14 +6,15 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure as Canvas
 from scipy.stats import binomtest
 
 from osa_bridge.paper.numbering import numbered
 from osa_bridge.report.blocks import Bullets, Figure, Table
-from osa_bridge.report.drawing import render
+from osa_bridge.report.drawing import Picture, render
 from osa_bridge.report.sections import overview
 from osa_bridge.report.view import RunView
-from osa_bridge.study.reporting import sections, summary_tables, write_report
+from osa_bridge.study.reporting import sections, summarise, write_report
 
 PAPER = {"protocol": "paper", "subsets": ("survey", "craniofacial", "combined")}
 
@@ -33,7 +34,7 @@ def first_screen(run):
 
 @pytest.fixture(scope="module")
 def run(stored_run):
-    return stored_run(**PAPER)
+    return stored_run("replicate", **PAPER)
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +95,16 @@ def test_subsets_are_ranked_by_their_best_method(run, tables):
     assert data["auc"].tolist() == pytest.approx(expected.tolist())
 
 
-def test_the_first_screen_tells_a_clear_lead_from_a_close_one(stored_run):
-    assert "clearly ahead" in first_screen(stored_run(methods=("rf", "svm"), splits=10))
-    assert "could be chance" in first_screen(stored_run(methods=("rf", "lda"), splits=10))
-    assert "not clearly better than tossing" in first_screen(stored_run(methods=("svm",)))
+def test_without_a_selection_the_best_of_many_is_called_so(stored_run):
+    clear, close = (
+        first_screen(stored_run(protocol="paper", methods=("rf", other), splits=10))
+        for other in ("svm", "lda")
+    )
+    assert "clearly ahead" in clear
+    assert "could be chance" in close
+    for words in ("expect less of it", "did not calibrate", "No screening cut was chosen"):
+        assert words in close
+    assert "confidence" not in close
 
 
 def test_the_first_screen_names_a_suspect_column_and_what_was_left_out(run):
@@ -109,10 +116,10 @@ def test_a_method_that_lacks_splits_is_named_and_never_leads(stored_run):
     def status(key):
         return "failed" if key.method == "rf" and key.split > 1 else "ok"
 
-    run = stored_run(methods=("rf", "svm"), status=status)
+    run = stored_run(protocol="paper", methods=("rf", "svm"), status=status)
     text = first_screen(run)
     assert "RF failed in 3 of 4 fits" in text
-    assert "Support vector machine on the combined inputs reached" in text
+    assert "those of support vector machine on the combined inputs" in text
     assert exhibits(run)["performance combined"].frame["Note"].tolist() == ["failed in 3 of 4", ""]
 
 
@@ -149,7 +156,7 @@ def test_subsets_of_other_names_take_the_papers_numbers_in_order(run, stored_run
 
 def test_a_users_own_method_is_reported_under_its_id(stored_run):
     run = stored_run(methods=("rf", "MyLab.models:make"))
-    assert "MyLab.models:make on the combined inputs reached" in first_screen(run)
+    assert "chose MyLab.models:make on the combined inputs" in first_screen(run)
     assert "and MyLab.models:make" in write_report(run).read_text("utf-8")
     assert exhibits(run)["parameters"].frame["Method"].tolist() == ["RF"]
 
@@ -165,7 +172,7 @@ def test_estimates_hold_every_metric_and_are_what_the_report_shows(stored_run):
     assert own.query("low < value < high").index.size == len(own) == 15
     risks, screening = (
         tables[f"{name} combined"].data.set_index("method").loc["RF"]
-        for name in ("risks", "screening")
+        for name in ("ranking", "screening")
     )
     assert own.loc["auc"].tolist() == risks[["auc", "auc_low", "auc_high"]].tolist()
     assert own.at["calibration_slope", "value"] == risks["calibration_slope"]
@@ -175,7 +182,7 @@ def test_estimates_hold_every_metric_and_are_what_the_report_shows(stored_run):
 def test_one_split_has_the_interval_of_its_independent_subjects(stored_run):
     run = stored_run(methods=("rf",), splits=1)
     right = run.predictions.query("truth == predicted")
-    by_metric = run.estimates.set_index("metric")[["low", "high"]]
+    by_metric = run.estimates.query("method == 'rf'").set_index("metric")[["low", "high"]]
     for metric, hits, trials in (
         ("accuracy", len(right), 36),
         ("sensitivity", right["truth"].sum(), 18),
@@ -184,7 +191,7 @@ def test_one_split_has_the_interval_of_its_independent_subjects(stored_run):
         wilson = binomtest(hits, trials).proportion_ci(method="wilson")
         assert by_metric.loc[metric].tolist() == pytest.approx(list(wilson))
     run.table("splits")["group"] = 0
-    assert run.estimates.set_index("metric").at["sensitivity", "low"] < 0.2
+    assert run.estimates.query("method == 'rf'").set_index("metric").at["sensitivity", "low"] < 0.2
 
 
 def test_labels_reach_the_figures_as_typed(run):
@@ -192,6 +199,13 @@ def test_labels_reach_the_figures_as_typed(run):
     render(Figure("", "", "", lambda c: canvases.append(c) or figure.draw(c)), False)
     labels = {label.get_text() for label in canvases[0].axes[0].get_yticklabels()}
     assert labels == {"<script>", "$x_1$", "=site"}
+
+
+def sketches(figures, *_):
+    """Each figure's own code runs, without the slow layout and files."""
+    for figure in figures:
+        figure.draw(Canvas())
+    return [Picture(b"", b"", [])] * len(figures)
 
 
 @pytest.mark.filterwarnings("error")
@@ -204,10 +218,13 @@ def test_labels_reach_the_figures_as_typed(run):
         {"status": lambda key: "failed", **PAPER},
         {"status": lambda key: "ok" if key.subset == "survey" else "not_estimable", **PAPER},
         {"methods": ()},
+        {"methods": ("glm", "svm"), "split_by": "site", "splits": 3, "by": ("=site", "<script>")},
+        {"command": "replicate", "grades": ("none", "mild", "severe"), "by": ("bite",), **PAPER},
     ],
-    ids=["paper", "one method", "one split", "all failed", "one subset fitted", "no classifier"],
+    ids=["paper", "one method", "one split", "failed", "one subset", "none", "sites", "grades"],
 )
-def test_any_run_gives_a_whole_page_that_names_no_subject(stored_run, choices):
+def test_any_run_gives_a_whole_page_that_names_no_subject(stored_run, choices, monkeypatch):
+    monkeypatch.setattr("osa_bridge.report.page.render_all", sketches)
     run = stored_run(**choices)
     html = write_report(run).read_text(encoding="utf-8")
     words = unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.DOTALL))
@@ -225,12 +242,12 @@ def test_drawing_in_parallel_changes_no_file(stored_run):
         return {path.name: path.read_bytes() for path in folder.glob("figures/*")}
 
     alone = files(1)
-    assert len(alone) == 10
+    assert len(alone) == 14
     assert files(2) == alone
 
 
 def test_the_summary_has_friedman_only_under_the_papers_protocol(run, stored_run):
-    assert [title.split(":")[0] for title in summary_tables(run)] == [
+    assert [title.split(":")[0] for title in summarise(run).tables] == [
         "Table 3. Performance",
         "Table 5. Performance",
         "Table 7. Performance",
@@ -238,12 +255,14 @@ def test_the_summary_has_friedman_only_under_the_papers_protocol(run, stored_run
         "Best methods",
         "Strongest single predictors",
     ]
-    assert "Friedman and Nemenyi tests" not in summary_tables(stored_run(subsets=PAPER["subsets"]))
+    assert (
+        "Friedman and Nemenyi tests" not in summarise(stored_run(subsets=PAPER["subsets"])).tables
+    )
 
 
 def test_the_summary_has_the_auc_and_moves_the_notes_out_of_the_way(stored_run):
-    run = stored_run(methods=("rf",), status=lambda key: "failed" if key.split == 1 else "ok")
-    scores, notes, *_ = summary_tables(run).values()
+    run = stored_run("replicate", lambda key: "failed" if key.split == 1 else "ok", methods=("rf",))
+    scores, notes, *_ = summarise(run).tables.values()
     aucs = run.metrics.query("metric == 'auc'")["value"]
     assert scores.iloc[0, -1] == f"{aucs.mean():.2f}±{aucs.std():.2f}"
     assert notes.to_numpy().tolist() == [["failed in 1 of 4", "RF"]]
@@ -253,6 +272,6 @@ def test_the_summary_does_not_import_matplotlib(run):
     code = (
         "import sys; from osa_bridge.study import reporting;"
         "from osa_bridge.results.store import load;"
-        "reporting.summary_tables(load(sys.argv[1])); print('matplotlib' in sys.modules)"
+        "reporting.summarise(load(sys.argv[1])); print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, run.folder]).strip() == b"False"

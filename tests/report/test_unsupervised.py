@@ -15,7 +15,7 @@ METHODS = ("emd", "network", "mapper", "svd", "dbscan", "ccc", "spectral", "cknn
 
 
 def blocks_of(run):
-    parts = [part for part in sections(run) if part.title in ("Exploring the data", "Clustering")]
+    parts = [part for part in sections(run) if re.search("xploring|lustering", part.title)]
     return [block for part in parts for block in part.blocks]
 
 
@@ -110,5 +110,7 @@ def test_a_small_cohort_of_ones_own_gets_no_printed_figures_and_no_best_case(tmp
     tables = [block for block in blocks if isinstance(block, Table)]
     assert not any(isinstance(block, Note) for block in blocks)
     assert not any(table.frame.empty or "(paper" in table.text().to_csv() for table in tables)
-    assert find(blocks, Table, 12).title.startswith("Adjusted Rand index")
-    assert set(find(blocks, Table, 9).frame["Item"]) == {"$x_1$", "site"}
+    by_slug = {table.slug: table for table in tables}
+    assert by_slug["ari by distance"].title.startswith("Adjusted Rand index")
+    assert set(by_slug["distributions"].frame["Item"]) == {"$x_1$", "site"}
+    assert "paper" not in (tmp_path / "report.html").read_text("utf-8")

@@ -10,7 +10,7 @@ INTRODUCTION = (
     "Where a method finds more than two clusters, the largest is set against the rest."
 )
 BEST_CASE = (
-    "These results are a best case. As in the paper, the true outcome chose each method's "
+    "These results are a best case. The true outcome chose each method's "
     "parameters and which group to call the cases, and the same subjects were then scored. They "
     "cannot be compared with a classifier's results on test subjects."
 )
@@ -28,8 +28,10 @@ def section(view: RunView) -> Section:
     embedded, measured = view.subsets("distance_matrices"), view.subsets("distance_histograms")
     blocks: list[Block] = [
         INTRODUCTION,
+        *view.two_groups,
         WITHOUT_LABELS if view.settings.leak_free else Note(BEST_CASE),
         *(scores.ari_table(view, results, subset) for subset in subsets),
+        *(projections.grades_figure(view, subset) for subset in embedded if view.graded),
         *(projections.kernel_pca_figure(view, subset) for subset in embedded),
         Heading("Distances and parameters"),
         *(projections.matrix_figure(view, subset) for subset in embedded),

@@ -23,7 +23,6 @@ MOST_NAMED_TICKS = 10
 class Item:
     label: str
     emd: float
-    paper_emd: float
     counts: pd.DataFrame
     """A row for each score or bin, and a column for each group."""
     binned: bool
@@ -48,7 +47,7 @@ def _item(label: str, summary: pd.Series, rows: pd.DataFrame, variable: Variable
         or (RARE if _is_rare(given) else f"{value:g}")
         for value, given in (counts.sum(axis=1).items() if few else ())
     ]
-    return Item(label, summary["emd"], summary["paper_emd"], counts, summary["binned"], ticks)
+    return Item(label, summary["emd"], counts, summary["binned"], ticks)
 
 
 def _bars(axes: Axes, item: Item) -> None:
@@ -98,7 +97,6 @@ def _frequencies(items: list[Item]) -> pd.DataFrame:
             "Subjects": item.counts[group].sum(),
             **{f"Score {value:g}": share for value, share in item.shares[group].items()},
             "EMD": item.emd,
-            "Paper's variant": item.paper_emd,
         }
         for item in items
         for group, name in GROUPS.items()
@@ -111,7 +109,6 @@ def _summaries(items: list[Item]) -> pd.DataFrame:
             "Item": item.label,
             **{f"{name} who answered": item.counts[group].sum() for group, name in GROUPS.items()},
             "EMD": item.emd,
-            "Paper's variant": item.paper_emd,
         }
         for item in items
     )
@@ -127,9 +124,7 @@ def distance_table(subset: str, items: list[Item]) -> Table:
         ("Each score column is a share of the group. " if one_scale else "")
         + "EMD, the earth mover's distance, is how far the average answer must move, in the item's "
         "own units, to turn one group's distribution into the other's; 0 means they are the same. "
-        "Answers with no order count as one step apart. "
-        "The paper's variant compares the two lists of shares without regard to which score each "
-        "belongs to. It is here to check the paper. Rank by EMD, and only items on one scale.",
+        "Answers with no order count as one step apart. Rank only items on one scale.",
         frame,
         digits=4,
         subset=subset,
@@ -178,8 +173,7 @@ def _exhibits(view: RunView, subset: str) -> list[Block]:
                 "total",
                 f"Total score by group ({subset})",
                 "Where bars of both colours stand together, the total cannot tell cases from "
-                f"controls. The earth mover's distance is {total.emd:.4f} points; the paper's "
-                f"variant of it is {total.paper_emd:.4f}.",
+                f"controls. The earth mover's distance is {total.emd:.4f} points.",
                 partial(_draw_total, total),
                 size=(9, 3),
                 subset=subset,

@@ -25,4 +25,4 @@ def section(view: RunView) -> Section:
         notes = [f"{f.subset}: {note}" for f in fits.itertuples() for note in f.notes.splitlines()]
         if part := [*parts.get(method, []), *([Bullets(notes)] if notes else [])]:
             blocks += [Heading(view.name(method)), *part]
-    return Section("Exploring the data", blocks)
+    return Section("Exploring the data", [*view.two_groups, *blocks] if blocks else [])

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from osa_bridge.cohort.model import FEWEST_DESCRIBED
 from osa_bridge.explore.mapper_layout import mapper_layout
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Hover, Table
@@ -28,6 +29,8 @@ class Graph:
     """How many subjects the two nodes of each edge share."""
     pure: set[str]
     """The subjects of the nodes that hold only cases."""
+    grades: pd.DataFrame
+    """Each node's share of each grade, if there are grades. Blank for a node of few subjects."""
 
 
 def _graph(view: RunView, subset: str) -> Graph:
@@ -40,7 +43,13 @@ def _graph(view: RunView, subset: str) -> Graph:
     pure = members["subject"][members["node"].map(nodes["share"]) == 1]
     edges = view.rows("edges", method=view.author("mapper_nodes"), subset=subset)
     ends = edges[["source", "target"]].to_numpy().astype(int)
-    return Graph(subset, nodes, ends, edges["weight"].to_numpy(), set(pure))
+    outcome = view.cohort.outcome[members["subject"]].to_numpy()
+    grades = pd.DataFrame(
+        {name: outcome == code for code, name in enumerate(view.settings.grades)}, members["node"]
+    )
+    shares = grades.groupby("node").mean()[nodes["subjects"] >= FEWEST_DESCRIBED]
+    weights = edges["weight"].to_numpy()
+    return Graph(subset, nodes, ends, weights, set(pure), shares.reindex(nodes.index))
 
 
 def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
@@ -61,6 +70,9 @@ def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
         ink = "white" if node["share"] < 0.55 * top / 100 else style.BLACK
         axes.text(x[at], y[at], node["subjects"], ha="center", va="center", size=8, color=ink)
         heading = f"Subjects: {node['subjects']:,}\nCases: {node['share']:.0%}"
+        heading += "".join(
+            f"\nGrade {g}: {s:.0%}" for g, s in graph.grades.iloc[at].dropna().items()
+        )
         hovers.append(Hover(axes, x[at], y[at], "\n".join([heading, *node["items"]]), radius[at]))
     return hovers
 
@@ -84,6 +96,31 @@ def _draw(graphs: list[Graph], canvas: Canvas) -> list[Hover]:
     return hovers
 
 
+def _draw_grades(graphs: list[Graph], canvas: Canvas) -> None:
+    for axes, graph in zip(canvas.subplots(len(graphs), squeeze=False).flat, graphs, strict=True):
+        shown = graph.grades.dropna().join(graph.nodes[["interval", "subjects"]])
+        shares, places = shown.iloc[:, :-2], np.arange(len(shown)) + 0.6 * shown["interval"]
+        floors = shares.cumsum(axis="columns") - shares
+        for grade, colour in zip(shares, style.class_colours(shares.shape[1]), strict=True):
+            axes.bar(places, shares[grade], bottom=floors[grade], color=colour, label=grade)
+        axes.set_xticks(places, shown["subjects"].map("{:,}".format))
+        axes.set(title=style.shorten(graph.subset), ylabel="Share of the node")
+    axes.set_xlabel("Nodes, marked with their sizes, from a low total score to a high one")
+    canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+
+
+def _grades_figure(graphs: list[Graph]) -> Figure:
+    return Figure(
+        "mapper grades",
+        "The grades in the Mapper nodes",
+        "Each bar is a circle of the graphs above, and the bars of one interval stand together. "
+        "If higher grades take over towards the right, the total score follows severity. Circles "
+        "of under five subjects are left out.",
+        partial(_draw_grades, graphs),
+        size=(9, 0.9 + 1.7 * len(graphs)),
+    )
+
+
 def _summary(graph: Graph, graphs: list[Graph]) -> dict[str, object]:
     joined = nx.Graph(graph.edges.tolist())
     joined.add_nodes_from(graph.nodes.index)
@@ -105,6 +142,7 @@ def _node_rows(graph: Graph) -> pd.DataFrame:
     columns = {"Subset": graph.subset, "Node": nodes.index, "Interval": nodes["interval"] + 1}
     columns |= {"Subjects": nodes["subjects"], "Case share": nodes["share"]}
     items = nodes["items"].map(lambda items: "; ".join(items) or None)
+    columns |= dict(graph.grades.add_prefix("Grade ").items())
     return pd.DataFrame(columns | {"Distinguishing items": items})
 
 
@@ -124,6 +162,7 @@ def exhibits(view: RunView, subsets: list[str]) -> list[Block]:
             partial(_draw, graphs),
             size=(9, 0.2 + 3 * len(graphs)),
         ),
+        *([_grades_figure(graphs)] if view.graded else []),
         Table(
             "mapper_summary",
             "The Mapper graphs in numbers",

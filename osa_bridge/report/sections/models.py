@@ -162,4 +162,4 @@ def importance_exhibits(view: RunView) -> list[Block]:
 
 def section(view: RunView) -> Section:
     tables = [*parameter_tables(view), *cross_tables(view), *dependency_tables(view)]
-    return Section("The models", tables)
+    return Section("Inside the methods", [*tables, *importance_exhibits(view)])

@@ -1,4 +1,4 @@
-"""The first screen: which data, what did best and how surely, and what went wrong."""
+"""The first screen: who was studied, how well screening works, and what undermines that."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.log import EXCLUSIONS, Action
+from osa_bridge.report import findings
 from osa_bridge.report.blocks import Block, Bullets, Heading, Note, Section, Table
+from osa_bridge.report.sections.screening import headline_table
 from osa_bridge.report.style import shorten
-from osa_bridge.report.view import ALPHA, RunView
+from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, with_interval
-from osa_bridge.results.prevalence import predictive_values
 from osa_bridge.results.univariate import strength
 from osa_bridge.wording import counted, listed
 
@@ -23,61 +24,22 @@ _BLANKED: dict[Action, str] = {"missing code": "Missing codes", "unreadable": "U
 
 def _data(view: RunView) -> str:
     cohort, codebook = view.cohort, view.cohort.codebook
-    subjects, inputs = cohort.answers.shape
-    cases = int(cohort.outcome.sum())
-    return (
-        f"{subjects:,} {'synthetic ' if codebook.synthetic else ''}subjects and "
-        f"{counted(inputs, 'input')}: {cases:,} cases ({percent(view.share)}; "
-        f"{codebook.outcome}: {codebook.positive}) and {subjects - cases:,} controls."
-    )
+    (subjects, inputs), counts = cohort.answers.shape, cohort.outcome.value_counts()
+    if view.graded:
+        sizes = (f"{counts[code]:,} of grade {name}" for code, name in view.classes.items())
+        classes = f"{listed(sizes)} ({codebook.outcome})"
+    else:
+        classes = (
+            f"{counts[1]:,} cases ({percent(view.share())}; {codebook.outcome}: "
+            f"{codebook.positive}) and {counts[0]:,} controls"
+        )
+    synthetic = "synthetic " * codebook.synthetic
+    return f"{subjects:,} {synthetic}subjects and {counted(inputs, 'input')}: {classes}."
 
 
 def _suspects(view: RunView) -> Iterator[Note]:
     for reason, names in view.logged("suspect").groupby("reason", sort=False)["name"]:
         yield Note(f"Check {listed(names, _NAMES_SHOWN)}: {reason}.")
-
-
-def _certainty(view: RunView, rivals: pd.DataFrame) -> str:
-    if rivals["splits"].max() < 2:
-        return "One split cannot tell the methods apart."
-    close = rivals.index[~(rivals["p"] < ALPHA)]
-    if close.empty:
-        return "It was clearly ahead of the other methods that finished."
-    if len(close) == len(rivals) > 1:
-        return "Its lead over each of the other methods could be chance."
-    if len(close) > _NAMES_SHOWN:
-        return f"Its lead over {len(close)} of the {len(rivals)} other methods could be chance."
-    return f"Its lead over {listed(map(view.name_in_sentence, close))} could be chance."
-
-
-def _best(view: RunView) -> Iterator[str]:
-    subset, best = next(view.subset_ranking.iterrows())
-    name = view.name(best["method"])
-    rivals = view.rankings[subset].iloc[1:]
-    rivals = rivals[rivals["splits"] == best["splits"]]
-    sentences = [
-        f"{name}{view.in_subset(subset)} reached an AUC of {best['mean']:.2f} in held-out "
-        f"subjects (95% interval {best['low']:.2f} to {best['high']:.2f})."
-    ]
-    if best["low"] <= 0.5:
-        sentences.append("That is not clearly better than tossing a coin.")
-    if len(rivals):
-        sentences.append(_certainty(view, rivals))
-    yield " ".join(sentences)
-
-    point = view.screening(subset, best["method"])
-    values = predictive_values(point.sensitivity.mean, point.specificity.mean, view.prevalence)
-    cut = "its screening cut" if point.tuned else "a risk cut of one half"
-    results = [
-        f"{percent(value)} of {kind} results would be right"
-        for kind, value in zip(("positive", "negative"), values, strict=True)
-        if pd.notna(value)
-    ]
-    yield (
-        f"At {cut} it found {percent(point.sensitivity.mean)} of cases and cleared "
-        f"{percent(point.specificity.mean)} of controls. Then {listed(results)} "
-        f"({view.scope})."
-    )
 
 
 def best_methods(view: RunView) -> Table:
@@ -101,10 +63,9 @@ def best_methods(view: RunView) -> Table:
 
 def strongest_predictors(view: RunView) -> Table:
     cohort = view.cohort
-    used = {name for s in view.settings.subsets for name in cohort.codebook.subsets[s]}
-    scores, case = cohort.scores(), cohort.outcome.to_numpy() == 1
+    scores, case = cohort.scores(), cohort.outcome.to_numpy() > 0
     rows = []
-    for variable in (each for each in cohort.variables if each.name in used):
+    for variable in view.inputs:
         values = scores[variable.name].to_numpy()
         area, pattern = strength(values, case, ordered=variable.kind != "nominal")
         if variable.kind == "binary" and pattern.startswith(("higher", "lower")):
@@ -115,8 +76,10 @@ def strongest_predictors(view: RunView) -> Table:
     return Table(
         "strongest predictors",
         "Strongest single predictors",
-        "Each input alone, on all subjects. If one is known only after the diagnosis, or is part "
-        "of it, the results are too good: drop it and run again.",
+        "Each input alone, on all subjects"
+        + (f", with all above {view.classes[0]} as cases" if view.graded else "")
+        + ". If one is known only after the diagnosis, or is part of it, the results are too "
+        "good: drop it and run again.",
         frame.nlargest(_PREDICTORS_SHOWN, "AUC"),
     )
 
@@ -131,12 +94,19 @@ def _unfitted(view: RunView) -> Iterator[str]:
             methods, subsets = group["method"].unique(), group["subset"].dropna().unique()
             where = view.in_subset(listed(subsets, 4)) if len(subsets) else ""
             tried = fits["method"].isin(methods) & fits["subset"].isin(subsets)
+            # A refusal is expected of some methods, and its reason can wait for the notes.
+            why = shorten(reason, 200) if status == "failed" else "The notes under Methods say why."
             yield (
                 f"{listed(map(view.label, methods))} {verb} in {len(group)} of "
-                f"{counted(tried.sum(), 'fit')}{where}. "
-                + ("One of the reasons: " if group["notes"].nunique() > 1 else "")
-                + shorten(reason, 200)
+                f"{counted(tried.sum(), 'fit')}{where}. {why}"
             )
+    undefined = [
+        f"{view.label(str(method))} ({(~defined).sum()} of {counted(len(defined), 'fit')})"
+        for method, defined in fits[fits["status"] == "ok"].groupby("method", sort=False)["defined"]
+        if not defined.all()
+    ]
+    if undefined:
+        yield f"There was no defined estimate for {listed(undefined)}: distrust those results."
 
 
 def _cautions(view: RunView) -> Iterator[str]:
@@ -146,7 +116,7 @@ def _cautions(view: RunView) -> Iterator[str]:
     if columns := list(view.logged("dropped")["name"].unique()):
         parts.append(f"{counted(len(columns), 'column')} ({listed(columns, _COLUMNS_SHOWN)})")
     if parts:
-        yield f"Cleaning left out {listed(parts)}, for the reasons under Participants."
+        yield f"Cleaning left out {listed(parts)}."
     for action, what in _BLANKED.items():
         if names := list(view.logged(action)["name"].unique()):
             yield f"{what} were read as blank in {listed(names, _NAMES_SHOWN)}."
@@ -155,19 +125,22 @@ def _cautions(view: RunView) -> Iterator[str]:
     if repeats := int(cohort.groups.duplicated().sum()):
         yield f"{counted(repeats, 'row')} repeated another; each split kept repeats together."
     if (smaller := cohort.outcome.value_counts().min()) < _SMALL_GROUP:
-        yield f"The smaller group has only {smaller} subjects, so every figure is rough."
+        yield f"The smallest group has only {smaller} subjects, so its figures are rough."
     if not view.settings.leak_free:
-        yield "The paper's protocol lets test subjects inform the imputation, which can flatter."
+        yield "This protocol lets test subjects inform the imputation, which can flatter."
 
 
 def section(view: RunView) -> Section:
-    blocks: list[Block] = [Heading("Which data"), _data(view), *_suspects(view)]
-    aside = [strongest_predictors(view)]
+    blocks: list[Block] = [Heading("Who was studied"), _data(view), *_suspects(view)]
+    aside, problems = [strongest_predictors(view)], list(_unfitted(view))
     if view.rankings:
-        blocks += [Heading("What did best, and how sure that is"), *_best(view)]
-        aside.insert(0, best_methods(view))
+        blocks += [Note(warning)] if (warning := findings.chance(view)) else []
+        for question, answers in findings.headline(view).items():
+            blocks += [Heading(question), *answers]
+        aside = aside if view.graded else [headline_table(view), *aside]
+        problems.insert(0, findings.sample_size(view))
     elif view.methods("classifier"):
         blocks.append("No classifier could be fitted, so there is no result to report.")
-    problems = list(_unfitted(view)) or ["No fit failed."]
-    blocks += [Heading("What went wrong"), Bullets([*problems, *_cautions(view)])]
+    if cautions := [*problems, *_cautions(view)]:
+        blocks += [Heading("What to keep in mind"), Bullets(cautions)]
     return Section("At a glance", blocks, aside)

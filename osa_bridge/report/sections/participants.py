@@ -18,27 +18,26 @@ def flow(view: RunView) -> Table:
     labelled, included = view.cleaned.labelled, view.cleaned.included
     unlabelled = len(view.logged("no outcome"))
 
-    def stage(name: str, outcome: pd.Series) -> tuple[str, int, int, int]:
-        return name, len(outcome), int(outcome.sum()), int((1 - outcome).sum())
+    def stage(name: str, outcome: pd.Series) -> tuple[object, ...]:
+        return name, len(outcome), *(int(outcome.eq(code).sum()) for code in view.classes)
 
     rows = [
-        ("In the file", len(included) + unlabelled, None, None),
-        ("Left out: no usable outcome", unlabelled, None, None),
+        ("In the file", len(included) + unlabelled),
+        ("Left out: no usable outcome", unlabelled),
         stage("With an outcome", labelled.outcome),
         stage("Left out: too many blanks", labelled.outcome[~included]),
         stage("Analysed", view.cohort.outcome),
     ]
     if view.methods("classifier"):
-        splits = view.table("splits").query("split == 1")
-        test = view.cohort.answers.index.isin(splits.loc[splits["test"], "subject"])
-        rows.append(stage("First split: training", view.cohort.outcome[~test]))
-        rows.append(stage("First split: test", view.cohort.outcome[test]))
-    frame = pd.DataFrame(rows, columns=["Stage", "Subjects", "Cases", "Controls"])
+        for test, split in view.table("splits").query("split == 1").groupby("test"):
+            side = "test" if test else "training"
+            rows.append(stage(f"First split: {side}", view.cohort.outcome[split["subject"]]))
+    frame = pd.DataFrame(rows, columns=["Stage", "Subjects", *view.headers])
     return Table(
         "participant flow",
         "Participant flow",
         "From the rows of the file to the subjects analysed.",
-        frame.astype({"Cases": "Int64", "Controls": "Int64"}),
+        frame.astype(dict.fromkeys(view.headers, "Int64")),
     )
 
 
@@ -86,11 +85,11 @@ def _level_rows(variable: Variable, groups: list[np.ndarray]) -> Iterator[list[s
 
 def characteristics(view: RunView) -> Table:
     cohort = view.cohort
-    codes, case = cohort.codes(), cohort.outcome.to_numpy() == 1
+    codes, members = cohort.codes(), [cohort.outcome.to_numpy() == code for code in view.classes]
     rows = []
     for variable in cohort.variables:
         values = codes[variable.name].to_numpy()
-        groups = [values, values[case], values[~case]]
+        groups = [values, *(values[inside] for inside in members)]
         if variable.kind == "continuous":
             lines = [["median (quartiles)", *map(_quartiles, groups)]]
         else:
@@ -98,9 +97,9 @@ def characteristics(view: RunView) -> Table:
         label = view.variable_label(variable.name)
         blanks = [int(np.isnan(group).sum()) for group in groups[1:]]
         rows += [[label, *line, *blanks] for line in lines]
-    sizes = {"All": len(case), "Cases": case.sum(), "Controls": (~case).sum()}
+    sizes = {"All": len(codes)} | dict(zip(view.headers, map(np.sum, members), strict=True))
     headers = [f"{group} (n = {size:,})" for group, size in sizes.items()]
-    once = ["Input", "Blank in cases", "Blank in controls"]
+    once = ["Input", *(f"Blank in {name[0].lower()}{name[1:]}" for name in view.headers)]
     data = pd.DataFrame(rows, columns=[once[0], "Answer", *headers, *once[1:]])
     shown = data.astype(object)
     shown.loc[data["Input"].duplicated(), once] = ""
@@ -117,4 +116,4 @@ def characteristics(view: RunView) -> Table:
 
 def section(view: RunView) -> Section:
     steps: Block = cleaning(view) if len(view.cleaned.log) else "Nothing needed cleaning."
-    return Section("Participants", [flow(view), steps, characteristics(view)])
+    return Section("Who was studied", [flow(view), steps, characteristics(view)])

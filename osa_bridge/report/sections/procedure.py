@@ -21,26 +21,35 @@ def _classification(view: RunView) -> Iterator[str]:
         f"{view.name_in_sentence(method)} ({view.label(method)})"
         for method in view.methods("classifier")
     ]
-    yield (
-        f"We evaluated {listed(labels)} on {counted(settings.splits, 'random split')}, stratified "
-        f"by outcome and shared by all methods, with {percent(settings.test_share)} of subjects "
-        "held out for testing."
+    yield f"We evaluated {listed(labels)} " + (
+        f"by holding out each of {settings.splits} values of {settings.split_by} in turn."
+        if settings.split_by
+        else f"on {counted(settings.splits, 'random split')}, stratified by outcome and shared by "
+        f"all methods, with {percent(settings.test_share)} of subjects held out for testing."
     )
+    yield "No class was resampled or reweighted."
+    if settings.primary:
+        yield f"The primary model, {view.label(settings.primary)}, was fixed beforehand."
     if view.cohort.groups.duplicated().any():
         yield "Rows that repeated an id or every answer were kept on one side of each split."
     yield from manifest.procedure
-    if settings.leak_free:
+    if view.calibrated:
+        yield f"The sensitivity aimed at was {100 * settings.sensitivity:g}%."
+    elif settings.leak_free:
         yield (
             f"Screening thresholds were set to reach {100 * settings.sensitivity:g}% sensitivity "
             "on out-of-fold predictions for the training rows."
         )
-    yield (
-        "We report means over the test sets with 95% Wilson intervals, at Nadeau and Bengio's "
-        "variance for overlapping training sets. Each method's AUC was compared with the best by "
-        "the corrected resampled t-test, with Holm's adjustment."
-        if settings.splits > 1
-        else "The 95% Wilson intervals reflect only the size of the one test set."
-    )
+    if settings.splits > 1:
+        overlap = ", at Nadeau and Bengio's variance for overlapping training sets"
+        yield (
+            "We report means over the test sets with 95% intervals"
+            f"{'' if settings.split_by else overlap}. Methods were compared on their "
+            f"{view.lead_name} by paired t-tests at that variance, with Holm's adjustment."
+        )
+    else:
+        yield "The 95% intervals reflect only the size of the one test set."
+    yield "The cohort's size was judged by the criteria of Riley and others (2020)."
     if block_means(view):
         yield "Ranks were compared by Friedman's test (Iman-Davenport form) and Nemenyi's test."
     if settings.prevalence:
@@ -56,10 +65,14 @@ def methods_paragraph(view: RunView) -> str:
     codebook = cohort.codebook
     sizes = [f"{len(codebook.subsets[name]):,} {name}" for name in settings.subsets]
     inputs = counted(cohort.answers.shape[1], "input")
+    outcome = (
+        f"graded by {codebook.outcome} as {listed(settings.grades)}"
+        if view.graded
+        else f"{cohort.outcome.sum():,} of them cases ({codebook.outcome}: {codebook.positive})"
+    )
     sentences = [
         f"We analysed {len(cohort.outcome):,} {'synthetic ' if codebook.synthetic else ''}"
-        f"subjects, of whom {cohort.outcome.sum():,} were cases ({codebook.outcome}: "
-        f"{codebook.positive}), using "
+        f"subjects, {outcome}, using "
         + (f"{listed(sizes)} inputs." if len(codebook.subsets) > 1 else f"{inputs}.")
     ]
     for action in EXCLUSIONS:
@@ -96,7 +109,7 @@ def implementation_table(view: RunView) -> Table:
         if (fits := by_method.get(method)) is not None
     ]
     caption = "The name behind each label, and the package that did the work."
-    return Table("methods", "What ran", caption, pd.DataFrame(rows))
+    return Table("methods", "What ran", caption, pd.DataFrame(rows), folded=True)
 
 
 def note_tables(view: RunView) -> list[Table]:
@@ -122,10 +135,11 @@ def record_table(view: RunView) -> Table:
     manifest = view.manifest
     facts = {
         "command": manifest.command,
-        **view.settings.model_dump(exclude={"methods", "subsets"}, exclude_none=True),
+        **view.settings.model_dump(exclude={"methods", "subsets"}),
         "data hash": manifest.data_hash,
         **manifest.versions,
     }
+    facts = {name: value for name, value in facts.items() if value not in (None, ())}
     frame = pd.DataFrame({"Item": list(facts), "Value": list(map(str, facts.values()))})
     caption = "What is needed to repeat this run."
     return Table("settings", "Settings and versions", caption, frame, folded=True)
@@ -135,9 +149,5 @@ def section(view: RunView) -> Section:
     blocks: list[Block] = [methods_paragraph(view)]
     if len(view.table("fits")):
         blocks += [implementation_table(view), *note_tables(view)]
-    closing = (
-        "This is research output, not a diagnosis. The page covers topics of the TRIPOD+AI "
-        "guideline but does not claim to comply with it: recruitment, blinding and fairness "
-        "between groups are for the authors to report."
-    )
+    closing = "This is research output, not a diagnosis."
     return Section("Methods", [*blocks, record_table(view), closing])

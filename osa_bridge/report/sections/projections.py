@@ -1,6 +1,7 @@
 """The subjects in a plane, and the distances between them."""
 
 from functools import partial
+from itertools import cycle
 from math import ceil
 
 import numpy as np
@@ -8,11 +9,12 @@ import pandas as pd
 
 from osa_bridge.explore.space import DISTANCES
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Axes, Block, Canvas, Figure
+from osa_bridge.report.blocks import HALF, Axes, Block, Canvas, Figure
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GROUPS
 
 NAMED_PER_DIRECTION = 3
+_TWO_GROUPS = {1: GROUPS["positive"], 0: GROUPS["negative"]}
 
 
 def _marker_size(points: int) -> float:
@@ -23,12 +25,11 @@ def _legend_scale(points: int) -> float:
     return 5 / _marker_size(points) ** 0.5
 
 
-def _subjects(axes: Axes, xy: np.ndarray, positive: np.ndarray) -> None:
+def _subjects(axes: Axes, xy: np.ndarray, codes: np.ndarray, names: dict[int, str]) -> None:
     """The smaller group goes on top, where it cannot be buried."""
-    for chosen, name, colour, marker in (
-        (positive == 1, GROUPS["positive"], style.CASE, "o"),
-        (positive == 0, GROUPS["negative"], style.CONTROL, "^"),
-    ):
+    looks = zip(names.items(), style.class_colours(len(names)), cycle(style.MARKERS), strict=False)
+    for (code, name), colour, marker in looks:
+        chosen = codes == code
         axes.scatter(
             xy[chosen, 0],
             xy[chosen, 1],
@@ -43,7 +44,7 @@ def _subjects(axes: Axes, xy: np.ndarray, positive: np.ndarray) -> None:
 
 
 def _draw_singular_vectors(
-    loadings: pd.DataFrame, xy: np.ndarray, truth: np.ndarray, canvas: Canvas
+    loadings: pd.DataFrame, xy: np.ndarray, truth: np.ndarray, names: dict[int, str], canvas: Canvas
 ) -> None:
     top, bottom = canvas.subplots(2)
     gap = loadings["difference"].abs()
@@ -64,7 +65,7 @@ def _draw_singular_vectors(
             size=8,
             arrowprops={"arrowstyle": "-", "color": style.SKY, "lw": 0.6, "relpos": (0, 0.5)},
         )
-    _subjects(bottom, xy, truth)
+    _subjects(bottom, xy, truth, names)
     bottom.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), markerscale=_legend_scale(len(xy)))
     for axes, title in ((top, "Symptom space"), (bottom, "Respondent space")):
         axes.set(title=title, xlabel="First singular vector", ylabel="Second singular vector")
@@ -80,7 +81,7 @@ def singular_vector_exhibits(view: RunView, subsets: list[str]) -> list[Block]:
         "svd",
         f"Singular value decomposition ({subset})",
         "Above, each dot is a variable, darker where the mean answers of cases and controls differ "
-        "more; the outermost and darkest are named. Below, each mark is a subject: where the two "
+        "more; the outermost and darkest are named. Below, each mark is a subject: where the "
         "kinds mix, these two directions cannot tell them apart. Answers are scaled to run from 0 "
         "to 1 and are not centred, so the first direction mostly follows how high they are. The "
         f"two hold {squares[:2].sum() / (squares.sum() or 1):.0%} of the sum of squares.",
@@ -88,7 +89,8 @@ def singular_vector_exhibits(view: RunView, subsets: list[str]) -> list[Block]:
             _draw_singular_vectors,
             loadings.assign(variable=loadings["variable"].map(view.short_label)),
             subjects[["x", "y"]].to_numpy(),
-            subjects["truth"].to_numpy(),
+            view.cohort.outcome[subjects["subject"]].to_numpy(),
+            view.classes,
         ),
         size=(9, 7),
         subset=subset,
@@ -100,7 +102,7 @@ def _draw_labellings(xy: np.ndarray, labellings: dict[str, np.ndarray], canvas: 
     across = min(len(labellings), 3)
     for place, (title, positive) in enumerate(labellings.items()):
         axes = canvas.add_subplot(ceil(len(labellings) / across), across, place + 1)
-        _subjects(axes, xy, positive)
+        _subjects(axes, xy, positive, _TWO_GROUPS)
         axes.set(title=title, xticks=[], yticks=[])
     canvas.legend(
         *axes.get_legend_handles_labels(),
@@ -129,6 +131,26 @@ def kernel_pca_figure(view: RunView, subset: str) -> Figure:
         + view.sampling(len(subjects)),
         partial(_draw_labellings, subjects[["x", "y"]].to_numpy(), labellings),
         size=(9, 0.5 + 2.6 * ceil(len(labellings) / 3)),
+        subset=subset,
+    )
+
+
+def _draw_grades(xy: np.ndarray, grades: np.ndarray, names: dict[int, str], canvas: Canvas) -> None:
+    axes = canvas.add_subplot(xticks=[], yticks=[])
+    _subjects(axes, xy, grades, names)
+    canvas.legend(loc="outside upper center", ncols=3, markerscale=_legend_scale(len(xy)))
+
+
+def grades_figure(view: RunView, subset: str) -> Figure:
+    subjects = view.rows("embeddings", method=view.author("distance_matrices"), subset=subset)
+    grades = view.cohort.outcome[subjects["subject"]].to_numpy()
+    return Figure(
+        "kernel pca grades",
+        f"The grades in kernel PCA coordinates ({subset})",
+        "Subjects with like answers lie close. Where the grades mix, their answers are alike."
+        + view.sampling(len(subjects)),
+        partial(_draw_grades, subjects[["x", "y"]].to_numpy(), grades, view.classes),
+        size=(HALF, 3.8),
         subset=subset,
     )
 

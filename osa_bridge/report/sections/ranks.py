@@ -24,7 +24,7 @@ def _blocks(view: RunView) -> list[str]:
 def block_means(view: RunView) -> dict[str, pd.DataFrame]:
     """For each measure that can be tested, the means of the methods that lack no fit."""
     subsets = _blocks(view)
-    if view.settings.leak_free or len(subsets) < 2:
+    if view.settings.leak_free or view.graded or len(subsets) < 2:
         return {}
     fitted = pd.concat(view.scores(name, "accuracy") for name in subsets)
     fitted = fitted.dropna(axis="columns").filter(view.rank_tested)
@@ -106,7 +106,7 @@ def blocks(view: RunView) -> list[Block]:
         needs = (
             "Friedman's test is left out: it needs two methods, on two subsets that hold no other."
         )
-        return [] if view.settings.leak_free else [needs]
+        return [] if view.settings.leak_free or view.graded else [needs]
     found: list[Block] = [friedman_table(view, means)]
     subsets, methods = means["accuracy"].shape
     if critical_difference(methods, subsets) > methods - 1:
