@@ -1,5 +1,6 @@
 """One benchmark: our way and a peer's way to the same answer."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import scale as scale_columns
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,23 @@ def synthetic_rows(scale: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     scores = cohort.scores()
     filled = scores.sample(frac=1, random_state=0).ffill().bfill().loc[scores.index]
     return scores, filled.to_numpy(), cohort.outcome.to_numpy()
+
+
+def synthetic_grades(scale: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same answers scaled, a noisy score that follows from them, and its thirds."""
+    X = scale_columns(synthetic_rows(scale)[1])
+    score = X[:, ::8].sum(axis=1) / 5 + np.random.default_rng(0).normal(size=len(X))
+    return X, score, np.digitize(score, np.quantile(score, [1 / 3, 2 / 3]))
+
+
+def predictions(model: Any, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """A classifier's probabilities or a regressor's numbers."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(X, y)
+    return getattr(model, "predict_proba", model.predict)(new)
+
+
+def as_accurate(y: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Whether our `predictions` have a squared error no more than 10% above the peer's."""
+    truth = y if ours.ndim == 1 else np.eye(ours.shape[1])[y]
+    return bool(np.square(ours - truth).mean() <= 1.1 * np.square(theirs - truth).mean())

@@ -1,18 +1,13 @@
 """The paper's network search, and single fits, against nnet and scikit-learn."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.preprocessing import StandardScaler
 
-from benchmarks.harness import Case, synthetic_rows
+from benchmarks.harness import Case, as_accurate, predictions, synthetic_grades, synthetic_rows
 from osa_bridge import native, r
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.native.nnet.estimators import grid_probabilities
@@ -60,16 +55,10 @@ def cases(scale: int) -> Iterator[Case]:
 
 def _single_fits(scale: int) -> Iterator[Case]:
     """Three grades, or the score behind them, from scaled answers."""
-    X = StandardScaler().fit_transform(synthetic_rows(scale)[1])
-    score = X[:, ::8].sum(axis=1) / 5 + np.random.default_rng(0).normal(size=len(X))
-    grades, rows = np.digitize(score, np.quantile(score, [1 / 3, 2 / 3])), 121 * scale
+    X, score, grades = synthetic_grades(scale)
+    rows = 121 * scale
     net = {"size": 4, "decay": 1.0, "random_state": 1}
     mlp = {"activation": "logistic", "solver": "lbfgs", "max_iter": 100, "random_state": 1}
-
-    def predictions(model: Any, y: NDArray[Any]) -> Floats:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(X[:rows], y[:rows])
-        return getattr(model, "predict_proba", model.predict)(X[rows:])
 
     # scikit-learn's penalties are halved, and so is its squared error.
     for name, twin, settings, peer, y in (
@@ -83,7 +72,7 @@ def _single_fits(scale: int) -> Iterator[Case]:
         ),
         ("multinom", "Multinom", {"decay": 1.0}, LogisticRegression(C=0.5), grades),
     ):
-        truth = (np.eye(3)[y] if y is grades else y)[rows:]
+        data = X[:rows], y[:rows], X[rows:]
         for package, target, other in (
             ("nnet", 15, getattr(r, twin)(**settings)),
             ("scikit-learn", 2, peer),
@@ -93,12 +82,8 @@ def _single_fits(scale: int) -> Iterator[Case]:
                 peer=package,
                 size=f"{rows} x {X.shape[1]}",
                 target=target,
-                ours=partial(predictions, getattr(native, twin)(**settings), y),
-                theirs=partial(predictions, other, y),
-                agree=partial(_as_accurate, truth),
+                ours=partial(predictions, getattr(native, twin)(**settings), *data),
+                theirs=partial(predictions, other, *data),
+                agree=partial(as_accurate, y[rows:]),
                 note="squared error on new rows no more than 10% above the peer's",
             )
-
-
-def _as_accurate(truth: Floats, ours: Floats, theirs: Floats) -> bool:
-    return bool(np.square(ours - truth).mean() <= 1.1 * np.square(theirs - truth).mean())
