@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dgeqrt, dtrtri
 from sklearn.base import TransformerMixin
 
 from osa_bridge.errors import InputError, NotEstimableError
@@ -13,6 +13,7 @@ from osa_bridge.parameters import require_nonnegative
 
 # R's qr() calls a column dependent when the earlier ones leave less than this share of its length.
 _RANK_TOLERANCE = 1e-7
+_QR_BLOCK = 16
 
 
 def _class_priors(prior: Sequence[float] | None, y: Integers) -> Floats:
@@ -30,6 +31,12 @@ def _class_priors(prior: Sequence[float] | None, y: Integers) -> Floats:
 
 def _class_means(X: Floats, y: Integers) -> Floats:
     return np.array([X[y == label].mean(axis=0) for label in range(y.max() + 1)])
+
+
+def within_classes(X: Floats, y: Integers, means: Floats) -> Floats:
+    """Each row less its class's mean."""
+    residuals = means.take(y, axis=0)
+    return np.subtract(X, residuals, out=residuals)
 
 
 class BaseLDA(TransformerMixin, LogOddsClassifier):
@@ -71,7 +78,7 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
         require_nonnegative(self, "tol")
         self.prior_ = _class_priors(self.prior, y)
         means = _class_means(X, y)
-        residuals = X - means[y]
+        residuals = within_classes(X, y, means)
         spread = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / (len(X) - 1))
         # lda stops at a column that is constant within the classes, as a rare item is in some fold.
         self.kept_ = (spread >= self.tol) & (spread > 0)
@@ -153,16 +160,18 @@ class BaseQDA(LogOddsClassifier):
     def _log_odds(self, X: Floats) -> Floats:
         scores = np.empty((len(X), len(self.prior_)))
         for label, (mean, root) in enumerate(zip(self.means_, self.roots_, strict=True)):
-            whitened = solve_triangular(root, (X - mean).T, trans="T", check_finite=False)
+            whitened = (X - mean) @ dtrtri(root)[0]
             log_volume = np.log(np.abs(root.diagonal())).sum()
-            scores[:, label] = -log_volume - 0.5 * np.einsum("ij,ij->j", whitened, whitened)
+            scores[:, label] = -log_volume - 0.5 * np.einsum("ij,ij->i", whitened, whitened)
         return against_first(scores + np.log(self.prior_))
 
     def _covariance_root(self, rows: Floats) -> Floats:
         # Shifting by a row first leaves a constant column exactly 0, whatever its mean rounds to.
         centred = rows - rows[0]
         centred -= centred.mean(axis=0)
-        root = np.linalg.qr(centred, mode="r") / np.sqrt(len(rows) - 1)
+        columns = rows.shape[1]
+        factored = dgeqrt(min(_QR_BLOCK, columns), centred)[0]
+        root = np.triu(factored[:columns]) / np.sqrt(len(rows) - 1)
         spread = np.linalg.norm(root, axis=0)
         for index in np.flatnonzero(np.abs(root.diagonal()) <= _RANK_TOLERANCE * spread):
             fault = "a linear combination of earlier columns" if spread[index] else "constant"

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from osa_bridge.estimators.base import Classifier, Floats
+from osa_bridge.estimators.base import Classifier, Floats, Integers
 from osa_bridge.estimators.nnet import Descent
+from osa_bridge.estimators.separation import SEPARATION, separated
 
 
 class BaseMultinom(Descent, Classifier):
@@ -30,6 +31,8 @@ class BaseMultinom(Descent, Classifier):
         With `Hess`, a row for each class but the first, starting with the intercept's.
     covariance_ : ndarray
         With `Hess`, the covariance of the estimates, in the order of `standard_errors_.ravel()`.
+    finite_ : bool
+        False under separation with no decay, where no finite estimate exists.
     notes_ : list of str
         Whether the fit stopped early, or the estimates are not unique.
 
@@ -56,6 +59,16 @@ class BaseMultinom(Descent, Classifier):
         self.abstol = abstol
         self.reltol = reltol
         self.Hess = Hess
+
+    def _learn_inputs(self, X: Floats, y: Integers) -> None:
+        super()._learn_inputs(X, y)
+        rows = self._row_weights(len(X)) > 0
+        self.finite_ = self.decay > 0 or not separated(X[rows], y[rows])
+        if not self.finite_:
+            self._note(
+                f"The estimate is not finite: {SEPARATION}. Coefficients and standard errors "
+                "depend on where the solver stops; use fewer columns, or a decay."
+            )
 
     def _keep(self, estimates: Floats, value: float, rank: int, vcov: Floats | None) -> None:
         """Store an engine's results. `estimates` and `rank` count the intercept."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import multivariate_normal
@@ -42,8 +42,8 @@ def test_qda_matches_mass_and_refuses_the_same_data(data, prior):
     refused = r.session.evaluate("inherits(try(MASS::qda(x, y), TRUE), 'try-error')", x=X, y=y)
     ours = fit_or_none(native.QDA(prior), X, y)
     assert (ours is None) == refused.item()
-    if ours is not None:
-        assert gap(ours, r.QDA(prior).fit(X, y), new) < 1e-8
+    assume(ours is not None)
+    assert gap(ours, r.QDA(prior).fit(X, y), new) < 1e-8
 
 
 @pytest.mark.r

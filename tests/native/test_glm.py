@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -33,9 +33,9 @@ def test_matches_glm(data, weighted, aliased):
         assert_array_equal(getattr(ours, name), getattr(theirs, name))
     assert gap(ours, theirs, new) < 1e-8
     assert_allclose(ours.deviance_, theirs.deviance_, atol=1e-8)
-    if ours.finite_:
-        assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-8)
-        assert_allclose(ours.covariance_, theirs.covariance_, rtol=1e-8, atol=1e-10)
+    assume(ours.finite_)
+    assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-8)
+    assert_allclose(ours.covariance_, theirs.covariance_, rtol=1e-8, atol=1e-10)
 
 
 @pytest.mark.r

@@ -54,3 +54,11 @@ def test_redundant_columns_are_noted(engine):
 def test_a_pickled_r_model_holds_no_training_inputs():
     X, y, _ = graded(60, 2)
     assert X[7, 1].tobytes() not in pickle.dumps(r.Multinom().fit(X, y))
+
+
+def test_separation_is_noted_unless_there_is_a_decay():
+    X, y, _ = graded(90, 2)
+    marked = np.column_stack([X, np.arange(90) == y.argmax()])
+    assert "not finite" in native.Multinom().fit(marked, y).notes_[0]
+    assert native.Multinom().fit(X, y).finite_
+    assert native.Multinom(decay=0.1).fit(marked, y).finite_

@@ -156,7 +156,7 @@ def newton_step(model: Model, admitted: int, penalty: Penalty, step: int, budget
     assign_multiple(model.before, 1.0, model.coefficients)
     # The same step at the previous penalty tells how many sweeps to expect.
     step, by_rows = min(step, len(model.sweeps) - 1), budget + 1
-    if 0 < len(model.products) <= len(model.y):
+    if len(model.products):
         cost = 1 + admitted * (1 + _OVERHEAD_IN_ROWS / len(model.y)) / _COLUMNS_PER_SWEEP
         by_rows = 0 if model.sweeps[step] > cost else int(2 * cost)
     left = least_squares(model, admitted, penalty, True, by_rows, budget)

@@ -104,7 +104,9 @@ class Design:
 
     def _null_model(self) -> tuple[Model, Floats | None, Classes | None]:
         width, rows = len(self.columns), len(self.shares)
-        lines = width if self.shape[1] < _TOO_WIDE_FOR_PRODUCTS else 0
+        # Products that must be taken at each step pay only if they are smaller than the rows.
+        useful = self.net._family == "gaussian" or width <= rows
+        lines = width if useful and self.shape[1] < _TOO_WIDE_FOR_PRODUCTS else 0
         strong, active, stages = np.zeros((3, width - 1), dtype=np.int64)
         coefficients, curvatures, before, scores = np.zeros((4, width))
         logits, weights, residuals = aligned_zeros(3, rows)

@@ -24,10 +24,10 @@ from osa_bridge.native.arithmetic import (
 from osa_bridge.native.kernels import fastmath_kernel
 from osa_bridge.native.nnet.loss import Activity, Rows, gradient_at, loss_at, unit_sums
 
-_BACKTRACK = 0.2
-_SUFFICIENT_DECREASE = 1e-4
+BACKTRACK = 0.2
+SUFFICIENT_DECREASE = 1e-4
 # A weight has not moved if adding this to it hides the change.
-_COARSE = 10.0
+COARSE = 10.0
 
 
 class Settings(NamedTuple):
@@ -134,17 +134,17 @@ def _line_search(
         moved, squares = 0, 0.0
         for i in range(len(weights)):
             trial[i] = weights[i] + step * direction[i]
-            moved += _COARSE + trial[i] != _COARSE + weights[i]
+            moved += COARSE + trial[i] != COARSE + weights[i]
             squares += trial[i] * trial[i]
         if not moved:
             break
-        ceiling = value + _SUFFICIENT_DECREASE * step * slope
+        ceiling = value + SUFFICIENT_DECREASE * step * slope
         # A long step often fails on its decay alone, and then the rows need not be looked at.
         if decay * squares <= ceiling:
             reached = decay * squares + loss_at(rows, activity, trial, step)
             if reached <= ceiling:
                 return step, reached
-        step *= _BACKTRACK
+        step *= BACKTRACK
     return 0.0, value
 
 

@@ -14,13 +14,10 @@ from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.polr import HESSIAN_STEP, METHODS
 from osa_bridge.native.arithmetic import add_multiple, dot
 from osa_bridge.native.kernels import fastmath_kernel, inlined, kernel
+from osa_bridge.native.nnet.optimiser import BACKTRACK, COARSE, SUFFICIENT_DECREASE
 
 _LOGISTIC, _PROBIT, _LOGLOG, _CLOGLOG = range(len(METHODS))
 _FARTHEST = 100.0
-_BACKTRACK = 0.2
-_SUFFICIENT_DECREASE = 1e-4
-# A parameter has not moved if adding this to it hides the change.
-_COARSE = 10.0
 
 
 class Problem(NamedTuple):
@@ -171,7 +168,10 @@ def _difference(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tuple[float, bool]:
-    """Nash's variable-metric method, in place. Returns the loss, and whether it converged."""
+    """Nash's variable-metric method, in place. Returns the loss, and whether it converged.
+
+    The steps are nnet's, but with so few parameters the inverse Hessian is kept whole.
+    """
     size, predictor = len(point), np.empty(len(problem.y))
     gradient, reached_gradient = np.empty(size), np.empty(size)
     trial, direction, change = np.empty(size), np.empty(size), np.empty(size)
@@ -191,17 +191,17 @@ def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tupl
             moved = False
             for j in range(size):
                 trial[j] = point[j] + step * direction[j]
-                moved |= _COARSE + trial[j] != _COARSE + point[j]
+                moved |= COARSE + trial[j] != COARSE + point[j]
             if not moved:
                 break
             _predict(problem, trial, predictor)
             loss = _loss(problem, trial, predictor, reached_gradient)
-            if loss <= value + _SUFFICIENT_DECREASE * step * slope:
+            if loss <= value + SUFFICIENT_DECREASE * step * slope:
                 reached = loss
                 for j in range(size):
                     point[j] = trial[j]
                 break
-            step *= _BACKTRACK
+            step *= BACKTRACK
         progress, value = value - reached > reltol * (value + reltol), reached
         if progress:
             _finish_gradient(problem, point, reached_gradient)

@@ -10,6 +10,7 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers, Weighted, second_of_two
 from osa_bridge.estimators.polr import CumulativeLink
 from osa_bridge.estimators.separation import varying_columns
+from osa_bridge.native.decomposition import principal_axes
 from osa_bridge.native.polr.likelihood import (
     class_probabilities,
     cuts_of,
@@ -23,7 +24,7 @@ _MAXIT, _RELTOL = 2000, 1e-14
 # A row's loss curves by about a quarter. Weights with this sum make the optimiser's first guess of
 # the Hessian, the identity, nearly right.
 _TOTAL_WEIGHT = 4.0
-_NEGLIGIBLE_VARIANCE = 1e-12
+_NEGLIGIBLE_SPREAD = 1e-5
 
 
 class RidgePolr(Weighted, CumulativeLink):
@@ -98,13 +99,8 @@ class _Components:
         centred = X[:, varying] - self.centres[varying]
         roots = np.sqrt(self.shares)[:, None]
         spreads = np.linalg.norm(centred * roots, axis=0)
-        scaled = centred * roots / spreads
-        wide = len(X) < len(varying)
-        variances, axes = np.linalg.eigh(scaled @ scaled.T if wide else scaled.T @ scaled)
-        kept = variances > _NEGLIGIBLE_VARIANCE
-        self.variances, axes = variances[kept], axes[:, kept]
-        if wide:
-            axes = scaled.T @ axes / np.sqrt(self.variances)
+        values, axes = principal_axes(centred * roots / spreads, _NEGLIGIBLE_SPREAD)
+        self.variances = values**2
         self.to_slopes = np.zeros((X.shape[1], len(self.variances)))
         self.to_slopes[varying] = axes / spreads[:, None]
         self.lines = self.to_slopes[varying].T @ centred.T
