@@ -6,5 +6,6 @@ from .results.store import load as load
 from .study.api import replicate as replicate
 from .study.api import run as run
 from .study.predict import predict as predict
+from .study.validate import validate as validate
 
 __version__: str

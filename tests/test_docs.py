@@ -44,6 +44,7 @@ def test_the_tutorial_goes_from_a_file_to_a_report_to_a_prediction(tmp_path):
         ran = cli(*arguments, cwd=tmp_path)
         assert ran.returncode == 0, ran.stderr
     assert (tmp_path / "results" / "clinic" / "report.html").exists()
+    assert (tmp_path / "results" / "site_b-validation" / "report.html").exists()
     assert "not a diagnosis" in (tmp_path / "risks.csv").read_text()
 
 

@@ -21,6 +21,7 @@ for command in (
     compare.compare,
     cohorts.init,
     folders.predict,
+    folders.validate,
     folders.report,
     folders.export,
     cohorts.simulate,

@@ -1,4 +1,4 @@
-"""`predict`, `report` and `export`: the commands that start from a finished run."""
+"""`predict`, `validate`, `report` and `export`: the commands that start from a finished run."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,20 +9,23 @@ import osa_bridge
 from osa_bridge.cli import options
 from osa_bridge.cli.new_files import Force, check_free
 
+Method = Annotated[
+    str | None, Option(help="A classifier such as rf; by default the run's choice.", metavar="M")
+]
+Subset = Annotated[
+    str | None, Option(help="By default the run's choice, or its largest.", metavar="NAME")
+]
+Engine = Annotated[str | None, Option(help="By default, the run's.", metavar="r|native")]
+
 
 @options.shared("prevalence", "sheet")
 def predict(
     run: options.RunFolder,
     new: Annotated[Path, Argument(help="New subjects, with the study's column names.")],
     out: Annotated[Path, Option(help="The CSV or .xlsx file to write.", metavar="FILE")],
-    method: Annotated[
-        str | None,
-        Option(help="A classifier such as rf; by default the run's choice.", metavar="M"),
-    ] = None,
-    subset: Annotated[
-        str | None, Option(help="By default the run's choice, or its largest.", metavar="NAME")
-    ] = None,
-    engine: Annotated[str | None, Option(help="By default, the run's.", metavar="r|native")] = None,
+    method: Method = None,
+    subset: Subset = None,
+    engine: Engine = None,
     force: Force = False,
     **given: Any,
 ) -> None:
@@ -44,6 +47,23 @@ def predict(
     scored = prediction.risks["screen_positive"].count()
     say(f"Wrote risks for {scored:,} of {len(prediction.risks):,} subjects to {out}.")
     say(NOT_A_DIAGNOSIS)
+
+
+@options.shared("out", "by", "prevalence", "sheet")
+def validate(
+    run: options.RunFolder,
+    new: Annotated[Path, Argument(help="A second cohort, with the study's columns and outcome.")],
+    method: Method = None,
+    subset: Subset = None,
+    engine: Engine = None,
+    **given: Any,
+) -> None:
+    """Test a run's model and screening cut, unchanged, on a second cohort."""
+    from osa_bridge.cli.terminal import print_log, print_summary
+
+    validation = osa_bridge.validate(run, new, method, subset=subset, engine=engine, **given)
+    print_log(validation.table("cleaning"))
+    print_summary(validation)
 
 
 @options.shared("jobs")

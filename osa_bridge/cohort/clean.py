@@ -133,7 +133,7 @@ def _obey(table: Table, given: Study, guessed: Guess, keep: Sequence[str]) -> Cl
     totals = rule_totals(table, instruments, subjects, log)
     codebook = Codebook(
         title=study.title or table.title,
-        synthetic=study.synthetic or _is_simulated(table),
+        synthetic=study.synthetic or is_simulated(table),
         outcome=target.column,
         positive=positive,
         withheld=rare_quotes(
@@ -256,6 +256,6 @@ def _columns_to_keep(numbers: pd.DataFrame, rules: Cleaning, log: Log) -> list[s
     return kept
 
 
-def _is_simulated(table: Table) -> bool:
+def is_simulated(table: Table) -> bool:
     firsts = (column.texts[0] for column in table.columns.values() if len(column.texts))
     return any(re.fullmatch(rf"{SYNTHETIC_PREFIX}\d+", text.lower()) for text in firsts)

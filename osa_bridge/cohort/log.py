@@ -11,6 +11,7 @@ Action = Literal[
     "read",
     "no outcome",
     "too many blanks",
+    "already seen",
     "grouped",
     "dropped",
     "missing code",
@@ -21,7 +22,7 @@ Action = Literal[
     "suspect",
 ]
 LOG_COLUMNS = ["target", "name", "action", "reason"]
-EXCLUSIONS: tuple[Action, ...] = ("no outcome", "too many blanks")
+EXCLUSIONS: tuple[Action, ...] = ("no outcome", "too many blanks", "already seen")
 
 
 class Log:

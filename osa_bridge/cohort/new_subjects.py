@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.cells import plain_number
+from osa_bridge.cohort.clean import is_simulated
 from osa_bridge.cohort.coding import Answers, Coded, answered, subject_names
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.missing_codes import NINES, find_codes
@@ -19,6 +20,7 @@ from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, read_new_table
 from osa_bridge.cohort.repeats import find_groups
 from osa_bridge.cohort.rules import rule_totals
+from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Column, Table
@@ -65,12 +67,15 @@ class SecondCohort(NewSubjects):
         Shaped like `Cohort.strata`.
     totals : DataFrame
         Shaped like `Cohort.totals`.
+    codebook : Codebook
+        The study's, with this file's title and what must not be quoted of it.
     """
 
     outcome: pd.Series
     groups: pd.Series
     strata: pd.DataFrame
     totals: pd.DataFrame
+    codebook: Codebook
 
 
 def read_new_subjects(data: Data, codebook: Codebook, *, sheet: str | None = None) -> NewSubjects:
@@ -128,6 +133,13 @@ def read_second_cohort(
     study = Study(outcome=column.name, group=by)
     numbers = as_numbers(new.answers[labelled], codebook.variables, scored=False)
     groups = find_groups(table, study, numbers, labelled, np.ones(len(numbers), dtype=bool), log)
+    subjects = pd.Series(groups, np.flatnonzero(labelled))
+    rare = rare_quotes(table, log.frame(), subjects, column.name, positive="")
+    rare[codebook.outcome] = (
+        *rare.get(column.name, ()),
+        *codebook.withheld.get(codebook.outcome, ()),
+    )
+    own = {"title": table.title, "synthetic": is_simulated(table), "withheld": rare}
     return SecondCohort(
         new.answers[labelled],
         log.frame(),
@@ -137,6 +149,7 @@ def read_second_cohort(
         pd.Series(groups, index[labelled], name="groups"),
         read_strata(table, keep, study, coded, index)[labelled],
         totals[labelled],
+        codebook.model_copy(update=own),
     )
 
 

@@ -23,8 +23,9 @@ _SIDES = ("_a", "_b")
 
 def _require_one_study(a: Run, b: Run) -> None:
     for run in (a, b):
-        if run.manifest.command == "compare":
-            raise InputError(f"{run.folder} is a comparison. Give folders of run or replicate.")
+        if run.manifest.command in ("compare", "validate"):
+            made = "a comparison" if run.manifest.command == "compare" else "a validation"
+            raise InputError(f"{run.folder} is {made}. Give folders of run or replicate.")
     for what, left, right in (
         ("data", a.manifest.data_hash, b.manifest.data_hash),
         ("seed", a.manifest.seed, b.manifest.seed),

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from osa_bridge.results.schema import SCHEMA_VERSION, Engine
 
-Command = Literal["replicate", "run", "compare"]
+Command = Literal["replicate", "run", "compare", "validate"]
 MethodKind = Literal["classifier", "clustering", "imputation", "exploration", "rule"]
 
 
@@ -51,6 +51,17 @@ class MethodInfo(BaseModel):
     kind: MethodKind
 
 
+class Development(BaseModel):
+    """The study whose model a validation tests."""
+
+    data_name: str
+    data_hash: str
+    synthetic: bool
+    subjects: int
+    model: str
+    """The model and how well it did there, in words."""
+
+
 class Manifest(BaseModel):
     schema_version: int = SCHEMA_VERSION
     command: Command
@@ -67,5 +78,6 @@ class Manifest(BaseModel):
     """Sentences that say how this run imputed, scaled and tuned."""
     versions: dict[str, str]
     """Of each package, and for a user's estimator a digest of its source."""
+    development: Development | None = None
     tables: tuple[str, ...] = ()
     """The results tables in the folder, so that a lost one is not taken for an empty one."""

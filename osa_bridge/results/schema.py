@@ -42,6 +42,9 @@ _DECLARED = {
     "edges": f"{KEY} source target weight:float64",
     "splits": "split:Int64 subject test:bool group:int64 held_out",
     "subgroups": "subject column level",
+    "case_mix": "variable measure study:float64 new:float64 difference:float64 "
+    "study_blank:float64 new_blank:float64",
+    "expected": "subset method metric value:float64 low:float64 high:float64",
     "cleaning": "target name action reason",
     "clusterings": f"{KEY} headline:bool informative:bool best_case:bool subjects:int64 "
     "clusters:int64 smaller_share:float64 silhouette:float64",

@@ -7,8 +7,9 @@ import pandas as pd
 
 from osa_bridge import report
 from osa_bridge.paper import numbering, printed, replication
-from osa_bridge.report import outline, summary
+from osa_bridge.report import outline, summary, validation
 from osa_bridge.report.blocks import Section
+from osa_bridge.report.sections.validated import ValidationView
 from osa_bridge.report.view import RunView
 from osa_bridge.results.store import Run
 
@@ -23,6 +24,8 @@ def _view(run: Run) -> RunView:
 
 
 def sections(run: Run) -> list[Section]:
+    if run.manifest.development:
+        return validation.sections(ValidationView(run))
     view = _view(run)
     if _replicates(run):
         return replication.sections(view)
@@ -36,7 +39,7 @@ def write_report(run: Run, jobs: int = 1) -> Path:
     engine = "R" if settings.engine == "r" else "Native"
     return report.write_page(
         run.folder,
-        f"Screening study: {manifest.data_name}",
+        f"{'Validation' if manifest.development else 'Screening study'}: {manifest.data_name}",
         sections(run),
         subtitle=f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}",
         synthetic=manifest.synthetic,
@@ -53,11 +56,15 @@ class Summary(NamedTuple):
 
 
 def summarise(run: Run) -> Summary:
-    view, mark = _view(run), " (synthetic data)" if run.manifest.synthetic else ""
-    if _replicates(run):
+    mark = " (synthetic data)" if run.manifest.synthetic else ""
+    if run.manifest.development:
+        tables, headline = validation.summary(ValidationView(run))
+    elif _replicates(run):
+        view = _view(run)
         tables = [numbering.numbered(table, view) for table in summary.tables_at_one_half(view)]
         headline = {}
     else:
+        view = _view(run)
         tables, headline = list(summary.tables(view)), summary.headline(view)
     return Summary(
         {table.heading + mark: table.frame for table in tables},
