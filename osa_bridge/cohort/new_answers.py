@@ -10,7 +10,14 @@ from osa_bridge.cohort.cells import key_of, number_text, plain_number
 from osa_bridge.cohort.coding import NO_CHOICE, Coded, code, labelled_keys, level_positions, ticked
 from osa_bridge.cohort.guessing import missing_codes
 from osa_bridge.cohort.guessing.measurements import fitting_unit, unit_counts
-from osa_bridge.cohort.guessing.missing_codes import HIGH, LOW, NINES, is_impossible, is_low_code
+from osa_bridge.cohort.guessing.missing_codes import (
+    HIGH,
+    LOW,
+    NINES,
+    is_impossible,
+    is_likely_low_code,
+    is_low_code,
+)
 from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.model import Reading, Variable
 from osa_bridge.cohort.scales import on_scale, yes_or_no
@@ -40,18 +47,20 @@ class NewAnswers:
     """The rows that can get no risk, by reason."""
 
 
-def read_answers(table: Table, variable: Variable, reading: Reading, *, nines: bool) -> NewAnswers:
-    """The variable's answers. `nines` says that the study used codes such as 9 for a blank."""
+def read_answers(
+    table: Table, variable: Variable, reading: Reading, in_use: set[float]
+) -> NewAnswers:
+    """The variable's answers. `in_use` holds the missing codes of the study's other columns."""
     column, *others = (table.columns[table.find(n) or n] for n in reading.columns(variable.name))
     if others:
         return _derived(table, column, others[0], variable, reading)
     reading = with_declared_blanks(column, reading)
     column = column.with_blanks_as(reading.blank).without(reading.missing)
     if variable.kind == "continuous":
-        return _measured(table, column, variable, reading)
+        return _measured(table, column, variable, reading, in_use)
     if reading.choice:
         return NewAnswers(code(table, variable, reading), _unknown_choices(column, reading))
-    return _categorical(table, column, variable, reading, nines)
+    return _categorical(table, column, variable, reading, nines=bool(in_use & NINES))
 
 
 def with_declared_blanks(column: Column, reading: Reading) -> Reading:
@@ -93,7 +102,9 @@ def _derived(
     return new
 
 
-def _measured(table: Table, column: Column, variable: Variable, reading: Reading) -> NewAnswers:
+def _measured(
+    table: Table, column: Column, variable: Variable, reading: Reading, in_use: set[float]
+) -> NewAnswers:
     unit = unit_named(reading.unit)
     amounts = read_amounts(column, unit or ("years" if hints(column.name, "age") else ""))
     low, high = reading.range or reading.seen or (-np.inf, np.inf)
@@ -108,6 +119,8 @@ def _measured(table: Table, column: Column, variable: Variable, reading: Reading
             for number in np.unique(column.numbers).tolist()
             if (number in HIGH and number > 10 and is_impossible(number, low, high))
             or is_low_code(number, low, high)
+            or (number in in_use and is_likely_low_code(number, low, high))
+            or (number == 0 < low and hints(column.name, "never zero"))
         ]
     reading = _with_missing(reading.model_copy(update={"unit": unit}), codes)
     new = _held_against_the_study(code(table, variable, reading), variable, reading)

@@ -10,7 +10,7 @@ from osa_bridge.cohort.cells import plain_number
 from osa_bridge.cohort.clean import is_simulated
 from osa_bridge.cohort.coding import Answers, Coded, answered, subject_names
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.missing_codes import NINES, find_codes
+from osa_bridge.cohort.guessing.missing_codes import find_codes
 from osa_bridge.cohort.guessing.outcome import guess_outcome
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Codebook, Reading, Target, as_numbers
@@ -167,12 +167,8 @@ def _read(data: Data, codebook: Codebook, sheet: str | None) -> tuple[Table, Log
 def _subjects(table: Table, codebook: Codebook, log: Log) -> NewSubjects:
     readings = {v.name: _reading(table, v.name, codebook) for v in codebook.variables}
     _require_columns(table, readings, codebook)
-    nines = any(
-        plain_number(code) in NINES for r in codebook.readings.values() for code in r.missing
-    )
-    read = {
-        v.name: read_answers(table, v, readings[v.name], nines=nines) for v in codebook.variables
-    }
+    in_use = {plain_number(code) for r in codebook.readings.values() for code in r.missing}
+    read = {v.name: read_answers(table, v, readings[v.name], in_use) for v in codebook.variables}
     # The variables of one column say the same of it, and it is said once.
     columns = {readings[name].column or name: new for name, new in read.items()}
     if misfits := [f'Column "{name}" {new.misfit}.' for name, new in columns.items() if new.misfit]:

@@ -120,7 +120,10 @@ def _named(column: Column, target: Target, values: Sequence[str]) -> str:
 
 
 def _grade_of(level: str, grades: Sequence[str]) -> str:
-    return min((grade for grade in grades if f" or {level} or " in f" or {grade} or "), key=len)
+    def parts(grade: str) -> set[str]:
+        return set(map(key_of, MERGED.split(grade)))
+
+    return min((grade for grade in grades if parts(level) <= parts(grade)), key=len)
 
 
 def _bands(cuts: Sequence[str]) -> tuple[str, ...]:

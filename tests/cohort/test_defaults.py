@@ -52,6 +52,14 @@ def test_a_lone_7_is_a_code_where_other_items_use_9():
     assert logged(cleaned.log, "missing code")["first"] == "7 read as blank in 1 cell"
 
 
+def test_minus_9_below_negative_values_is_a_code_where_the_file_uses_it_and_else_a_question():
+    base_excess = [-9, -2.5, -1.2, 0.4, 1.5, 6.1]
+    with pytest.raises(InputError, match="holds -9 in 10 cells"):
+        load(children(base=base_excess))
+    answers = load(children(base=base_excess, pulse=[70, 85, 96, -9])).cohort.answers
+    assert (answers["base"].min(), answers["base"].isna().sum()) == (-2.5, 10)
+
+
 def test_a_count_that_may_be_a_code_is_pointed_out():
     suspects = logged(load(children(siblings=[*THIN_TAIL, 9])).log, "suspect")
     assert "may be a missing code" in suspects["siblings"]
@@ -97,6 +105,7 @@ def test_what_is_no_predictor_is_dropped_with_its_reason(name, cells, reason):
         ("birth_weight", np.sort(RNG.choice(range(2000, 4500), ROWS, replace=False))),
         ("red_cells", RNG.choice(range(400, 600), ROWS, replace=False) * 10_000),
         ("age_months", RNG.permutation(range(24, 84))),
+        ("ige", ["<2", *range(60, 1, -1)]),
         ("income", ["decile 1", "decile 2", "decile 3"]),
         ("hours_on_phone", range(12)),
         ("time_on_phone", range(0, 300, 30)),

@@ -31,7 +31,7 @@ def graded(cells, grades=GRADES, *, columns=None, **options):
     ("cells", "grades", "labels", "expected"),
     [
         (["severe", "None", "MILD", "moderate"], GRADES, "none|mild|moderate|severe", [3, 0, 1, 2]),
-        (WORDS, "none,mild or moderate,severe", "none|mild or moderate|severe", [0, 1, 1, 2]),
+        (WORDS, "None,mild or moderate,SEVERE", "None|mild or moderate|SEVERE", [0, 1, 1, 2]),
         ([1, 2, 3], [3, 1, 2], "3|1|2", [1, 2, 0]),
         (["0", "1-2", "3 or more"], "0,1-2,3 or more", "0|1-2|3 or more", [0, 1, 2]),
         ([0.9, 1, 5, 10, 4.9], ">=1,>=5,>=10", "<1|1 to <5|5 to <10|>=10", [0, 1, 2, 3, 1]),

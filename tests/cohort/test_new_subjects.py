@@ -35,6 +35,7 @@ def test_each_subject_alone_is_read_as_in_the_study(cohort, tmp_path):
         ("sleep", 77, "missing code"),
         ("weight", -9, "missing code"),
         ("height", 999, "missing code"),
+        ("height", 0, "missing code"),
         ("item", 9, "missing code"),
         ("weight", "None", "missing code"),
         ("snores", "loudly", "unreadable"),
@@ -52,6 +53,12 @@ def test_real_values_beyond_the_studys_are_kept_whatever_the_other_rows_hold(coh
     answers = read_new_subjects(new, cohort.codebook).answers
     measured = ["sleep", "height", "age"]
     assert answers[measured].to_numpy().tolist() == new[measured].to_numpy().tolist()
+
+
+def test_a_code_of_the_studys_other_columns_is_one_below_negative_values():
+    frame = children(base=[-2.5, 0.4, 6.1], pulse=[70, 85, 96, -9])
+    new = read_new_subjects(frame.head(2).assign(base=[-9, -6]), load(frame).cohort.codebook)
+    assert new.answers["base"].fillna(99).tolist() == [99, -6]
 
 
 def test_a_value_in_another_unit_is_pointed_out(cohort):

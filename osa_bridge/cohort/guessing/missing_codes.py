@@ -30,7 +30,7 @@ class Codes:
 
     certain: list[str] = field(default_factory=list)
     likely: list[str] = field(default_factory=list)
-    """Codes in a file that uses nines elsewhere. In another they may be values."""
+    """Codes in a file that uses nines, or the same code, elsewhere. Otherwise unclear."""
     unlikely: list[str] = field(default_factory=list)
     """A lone 7 or 88: a value, unless the file uses nines elsewhere."""
     unclear: list[str] = field(default_factory=list)
@@ -41,8 +41,11 @@ def find_codes(columns: Mapping[str, Column]) -> dict[str, Codes]:
     """Each column's codes, with those settled that the file's other columns can settle."""
     found = {name: _codes(column) for name, column in columns.items()}
     uses_nines = any(plain_number(code) in NINES for c in found.values() for code in c.certain)
+    in_use = {code for codes in found.values() for code in codes.certain}
     for name, codes in found.items():
         if not uses_nines:
+            codes.certain += [code for code in codes.likely if code in in_use]
+            codes.likely = [code for code in codes.likely if code not in in_use]
             codes.unclear += codes.likely
             continue
         codes.certain += codes.likely
@@ -113,6 +116,11 @@ def is_low_code(code: float, low: float, high: float) -> bool:
     return low >= limit.CROWDED
 
 
+def is_likely_low_code(code: float, low: float, high: float) -> bool:
+    """Whether a number such as -9 stands apart from values that may be negative themselves."""
+    return code in LOW and code <= -limit.LARGEST_ITEM_SCORE and low - code >= (high - low) / 2
+
+
 def _cells(column: Column, codes: list[str]) -> int:
     return int(column.counts[column.holds(codes)].sum())
 
@@ -174,6 +182,9 @@ def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) 
         if values[end] >= 0 and gap >= max(2, span / 2) and not hints(name, "signed"):
             is_lone = end == 1 and counts[0] <= limit.CODE_SHARE * counts.sum()
             (codes.certain if is_lone else codes.likely).extend(map(number_text, values[:end]))
+            return end
+        if is_likely_low_code(values[end - 1], values[end], values[-1]):
+            codes.likely += map(number_text, values[:end])
             return end
         end -= 1
     codes.certain += map(number_text, values[:end])

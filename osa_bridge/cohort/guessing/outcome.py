@@ -202,7 +202,9 @@ def _by_grade(
             f'alone or merged with one, as in "{graded[-1]} or {others[0]}".',
             {"If those subjects have no outcome": doubts.settings(missing=[*missing, *blanks])},
         )
-    rule = {"grades": tuple(" or ".join(grade) for grade in grades)}
+    typed = {key_of(value): value for values in parts for value in values}
+    labels = (" or ".join(typed.get(key_of(name), name) for name in grade) for grade in grades)
+    rule = {"grades": tuple(labels)}
     return {"type": "ordinal", "levels": tuple(graded)}, rule
 
 

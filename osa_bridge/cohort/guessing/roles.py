@@ -120,7 +120,7 @@ def _are_long(numbers: np.ndarray, size: int) -> bool:
 
 def _is_serial(column: Column) -> bool:
     numbers = _distinct_whole_numbers(column)
-    if not len(numbers):
+    if not len(numbers) or any(word[0] in "<>≤≥" for word in column.words.values()):
         return False
     counts_rows = column.counts.max() == 1 and (
         np.ptp(numbers) < limit.ROW_NUMBER_SPREAD * len(numbers)
