@@ -2,7 +2,6 @@ from .clean import load_cohort as load_cohort
 from .draft import GRADES_MARK as GRADES_MARK
 from .draft import QUESTION_MARK as QUESTION_MARK
 from .draft import draft_study as draft_study
-from .log import left_out as left_out
 from .model import Cleaned as Cleaned
 from .model import Codebook as Codebook
 from .model import Cohort as Cohort

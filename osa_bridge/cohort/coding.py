@@ -125,6 +125,12 @@ def ticked(text: str) -> list[str]:
     return [choice.strip() for choice in re.split(r"[,;|](?![^(]*\))", text) if choice.strip()]
 
 
+def choices_ticked(column: Column) -> list[set[str]]:
+    """The keys of the choices in each of the column's texts, by their labels."""
+    labels = column.declared.value_labels
+    return [{key_of(labels.get(key_of(c), c)) for c in ticked(text)} for text in column.texts]
+
+
 def level_type(variable: Variable) -> pd.CategoricalDtype:
     levels = pd.Index(variable.levels, dtype="str")
     return pd.CategoricalDtype(levels, ordered=variable.kind == "ordinal")
@@ -187,8 +193,7 @@ def _measurements(column: Column, reading: Reading, coded: Coded) -> np.ndarray:
 
 
 def _ticks(column: Column, reading: Reading, coded: Coded) -> np.ndarray:
-    labels = column.declared.value_labels
-    cells = [{key_of(labels.get(key_of(c), c)) for c in ticked(text)} for text in column.texts]
+    cells = choices_ticked(column)
     others = [bool(keys - NO_CHOICE - reading.spellings.keys()) for keys in cells]
     coded.remark_on(column, np.array(others), "converted", "an unlisted choice passed over")
     own = {key for key, choice in reading.spellings.items() if choice == reading.choice}

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from osa_bridge.cohort.cells import number_text, plain_number
-from osa_bridge.cohort.guessing.missing_codes import find_codes
 from osa_bridge.cohort.guessing.outcome import likely_grades
 from osa_bridge.cohort.guessing.study import Guess, column_settings, guess
 from osa_bridge.cohort.questions import Question
@@ -122,11 +121,10 @@ def _opening(table: Table, given: Study, guessed: Guess) -> Iterator[str]:
     elif study.negative and study.outcome not in guessed.doubted:
         # As a setting it would outlive an edit of `positive`, and leave subjects with no outcome.
         yield _comment(f"That makes these negative: {', '.join(study.negative)}")
-    if not given.grades and study.outcome in table.columns:
-        column = table.columns[study.outcome]
-        if grades := likely_grades(column.without(find_codes({"": column})[""].certain)):
-            yield f"{GRADES_MARK} To study them, put this in place of positive and negative:"
-            yield f"# {setting('grades', to=grades)}"
+    outcome = table.columns.get(study.outcome or "")
+    if outcome and not given.grades and (grades := likely_grades(outcome)):
+        yield f"{GRADES_MARK} To study them, put this in place of positive and negative:"
+        yield f"# {setting('grades', to=grades)}"
     if study.id or given.id == "":
         yield setting("id", to=study.id or "")
     else:

@@ -44,14 +44,6 @@ class Log:
         return pd.DataFrame(self._rows, columns=LOG_COLUMNS, dtype="str")
 
 
-def left_out(log: pd.DataFrame, most_names: int | None = None) -> str:
-    """A sentence that names the columns left out, each with its reason. Empty if there is none."""
-    dropped = log[(log["target"] == "column") & (log["action"] == "dropped")]
-    reasons = dropped.groupby("reason", sort=False)["name"]
-    parts = "; ".join(f"{listed(names, most_names)} ({reason})" for reason, names in reasons)
-    return parts and f"Left out {counted(len(dropped), 'column')}: {parts}."
-
-
 def decisions(log: pd.DataFrame, most_names: int | None = None) -> list[tuple[str, str, str]]:
     """What each decision applies to, what was done and why. Subjects are counted, never named."""
     rows = []

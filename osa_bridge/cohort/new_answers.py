@@ -1,5 +1,6 @@
 """Reading one variable of new subjects, whose answers may go beyond the study's."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,7 +8,14 @@ import pandas as pd
 
 from osa_bridge.cohort.bands import in_band_order
 from osa_bridge.cohort.cells import key_of, number_text, plain_number
-from osa_bridge.cohort.coding import NO_CHOICE, Coded, code, labelled_keys, level_positions, ticked
+from osa_bridge.cohort.coding import (
+    NO_CHOICE,
+    Coded,
+    choices_ticked,
+    code,
+    labelled_keys,
+    level_positions,
+)
 from osa_bridge.cohort.guessing import missing_codes
 from osa_bridge.cohort.guessing.measurements import fitting_unit, unit_counts
 from osa_bridge.cohort.guessing.missing_codes import (
@@ -48,7 +56,7 @@ class NewAnswers:
 
 
 def read_answers(
-    table: Table, variable: Variable, reading: Reading, in_use: set[float]
+    table: Table, variable: Variable, reading: Reading, in_use: Set[float]
 ) -> NewAnswers:
     """The variable's answers. `in_use` holds the missing codes of the study's other columns."""
     column, *others = (table.columns[table.find(n) or n] for n in reading.columns(variable.name))
@@ -103,7 +111,7 @@ def _derived(
 
 
 def _measured(
-    table: Table, column: Column, variable: Variable, reading: Reading, in_use: set[float]
+    table: Table, column: Column, variable: Variable, reading: Reading, in_use: Set[float]
 ) -> NewAnswers:
     unit = unit_named(reading.unit)
     amounts = read_amounts(column, unit or ("years" if hints(column.name, "age") else ""))
@@ -280,10 +288,7 @@ def _is_shifted(column: Column, variable: Variable, numbers: dict[float, str]) -
 
 
 def _unknown_choices(column: Column, reading: Reading) -> str | None:
-    labels = column.declared.value_labels
-    cells = [
-        {key_of(labels.get(key_of(c), c)) for c in ticked(t)} - NO_CHOICE for t in column.texts
-    ]
+    cells = [keys - NO_CHOICE for keys in choices_ticked(column)]
     unknown = [bool(keys) and not keys & reading.spellings.keys() for keys in cells]
     listed = column.counts[[bool(keys) for keys in cells]].sum()
     if not _too_many(column.counts[unknown].sum(), listed, _MOST_NEW_CATEGORIES):

@@ -10,7 +10,7 @@ from osa_bridge.cohort.cells import plain_number
 from osa_bridge.cohort.clean import is_simulated
 from osa_bridge.cohort.coding import Answers, Coded, answered, subject_names
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.missing_codes import find_codes
+from osa_bridge.cohort.guessing.missing_codes import outcome_codes
 from osa_bridge.cohort.guessing.outcome import guess_outcome
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Codebook, Reading, Target, as_numbers
@@ -225,14 +225,14 @@ def _target(column: Column, codebook: Codebook) -> Target:
     """The study's rule, once it is known to class every one of this column's values."""
     target = codebook.target or _rule_of_format_1(column, codebook)
     reading = with_declared_blanks(column, target.reading)
-    codes = find_codes(
-        {"": column.without(reading.spellings)} if not target.measured else {"": column}
-    )
-    missing = tuple(dict.fromkeys([*reading.missing, *codes[""].certain]))
+    codes = outcome_codes(column.without(reading.spellings))
+    missing = tuple(dict.fromkeys([*reading.missing, *codes.certain]))
     reading = with_yes_and_no(column, (*target.negative, *target.positive), reading)
     target = target.model_copy(update={"reading": reading.model_copy(update={"missing": missing})})
     cells = answered(column, target.reading, Coded())
-    if (unknown := np.isnan(classes(cells, target))).any():
+    # A -1 would pass any rising cut-off as a control.
+    below = (code for code in codes.unclear if code.startswith("-"))
+    if (unknown := np.isnan(classes(cells, target)) | cells.holds(below)).any():
         rule = listing(target.grades or [*target.negative, *target.positive])
         raise InputError(
             f'Outcome column "{column.name}" holds {listing(cells.texts[unknown], 8, 30)}, which '
@@ -246,7 +246,7 @@ def _rule_of_format_1(column: Column, codebook: Codebook) -> Target:
     """Format 1 kept only the positive values, so the negative ones are worked out anew."""
     study = Study(positive=(codebook.positive,), columns={column.name: ColumnSpec()})
     doubts = Doubts(column.name, study)
-    study = guess_outcome(column, study, find_codes({"": column})[""], doubts)
+    study = guess_outcome(column, study, doubts)
     if doubts.questions:
         raise InputError(
             f"{doubts.questions[0].doubt} This run has format 1, which did not keep its negative "

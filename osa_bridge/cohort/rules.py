@@ -12,7 +12,7 @@ from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.coding import Coded, code
 from osa_bridge.cohort.guessing.columns import guess_column
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
+from osa_bridge.cohort.guessing.missing_codes import NINES, Codes, find_codes
 from osa_bridge.cohort.guessing.study import column_settings
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Reading, Rule, Variable, as_numbers
@@ -139,7 +139,7 @@ def _values(table: Table, item: Variable, reading: Reading, new: bool) -> np.nda
 def _new_answers(table: Table, item: Variable, reading: Reading) -> Coded:
     for name in reading.columns(item.name):
         table.require(name, "an item of the study's rule")
-    new = read_answers(table, item, reading, nines=True)
+    new = read_answers(table, item, reading, NINES)
     if new.misfit:
         raise InputError(
             f'Column "{item.name}", an item of the study\'s rule, {new.misfit}. Write its cells '

@@ -55,7 +55,7 @@ _AMOUNT = re.compile(
     r"(?: old| (?P<open>or more|or less))?"
 )
 _HOURS_MINUTES = re.compile(
-    r"(?:0 days )?([01]?\d|2[0-4]):([0-5]\d)(?::00)?(?: ?(?:h|hrs?|hours))?"
+    r"(?:0 days )?([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?(?: ?(?:h|hrs?|hours))?"
 )
 _WEEKS_DAYS = re.compile(r"([2-4]\d) ?\+ ?([0-6])(?: ?(?:w|wks?|weeks))?")
 
@@ -132,7 +132,7 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
 def _spelt_out(word: str) -> str:
     """`8:30` as hours and minutes, and a gestation of `38+2` as weeks and days."""
     if match := _HOURS_MINUTES.fullmatch(word):
-        return f"{match[1]} h {match[2]}"
+        return f"{match[1]} h {int(match[2]) + int(match[3] or 0) / 60:.9f}"
     if match := _WEEKS_DAYS.fullmatch(word):
         return f"{match[1]} w {match[2]}"
     return word

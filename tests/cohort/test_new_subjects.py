@@ -166,6 +166,12 @@ def test_a_second_cohort_has_its_outcome_and_strata(cohort, has_target):
     assert list(logged(read.log, "no outcome")) == ["P001", "P003"]
 
 
+def test_a_second_cohorts_minus_1_is_no_control():
+    codebook = load(children(osa=[0.5, 2, 7, 30]), positive=">=5").cohort.codebook
+    with pytest.raises(InputError, match="holds -1"):
+        read_second_cohort(children(osa=[0.5, 2, 7, 30, -1]), codebook)
+
+
 def test_a_second_cohorts_outcome_is_one_coding_but_never_a_guess(cohort):
     assert read_second_cohort(
         FRAME.head(2).assign(osa=[1, 0]), cohort.codebook

@@ -8,11 +8,11 @@ import pytest
 from osa_bridge.cohort import (
     draft_study,
     fingerprint,
-    left_out,
     load_cleaned,
     load_cohort,
     save_cleaned,
 )
+from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.studyfile import (
     Cleaning,
     ColumnSpec,
@@ -123,11 +123,8 @@ def test_kept_columns_are_stored_whether_or_not_they_are_predictors(tmp_path):
 
 
 def test_the_columns_left_out_are_named_with_their_reasons():
-    assert left_out(load(FRAME).log) == (
-        "Left out 4 columns: id (the id, which names the subjects); bed and wake (dates or times); "
-        'ticked (the same answer from everyone who answered; if a blank means "no", set blank in '
-        "the study file)."
-    )
+    said = decisions(load(FRAME).log, most_names=1)
+    assert ("bed and wake", "dropped", "dates or times") in said
 
 
 def test_the_reference_names_every_key_and_its_examples_load(study):

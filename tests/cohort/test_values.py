@@ -24,6 +24,7 @@ HEIGHTS = list(range(100, 160, 5))
         ("mass", ["40 kgs", "35 kg", "28 Kg"], [40, 35, 28]),
         ("gestation", ["38+2", "40+0", 37], [38 + 2 / 7, 40, 37]),
         ("sleep_duration", ["8:30", "10:15", "9"], [8.5, 10.25, 9]),
+        ("tst", ["07:30:36", "06:12:00"], [7.51, 6.2]),
         ("crp", ["<0.7", "1.4", "12.5", "≤ 0.3"], [0.7, 1.4, 12.5, 0.3]),
         ("centile", [">97", "<3", 50, 25], [97, 3, 50, 25]),
         ("cigarettes", ["None", *range(1, 12)], [0, 1]),
@@ -59,6 +60,11 @@ def test_a_multi_select_gives_an_indicator_for_each_choice_that_enough_subjects_
     expected = [[0, 1, 1], [0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 0, 0], [np.nan] * 3]
     np.testing.assert_array_equal(ticks.head(6), expected)
     assert "Lee" not in cleaned.log.to_csv() + cleaned.cohort.codebook.model_dump_json()
+
+
+def test_numbers_between_semicolons_are_ticks():
+    ticks = load(children(allergy=["1;2", "3", "2;3", "1"])).cohort.scores().filter(like="allergy")
+    assert ticks.head(2).to_numpy().tolist() == [[1, 1, 0], [0, 0, 1]]
 
 
 def test_ticks_by_number_are_no_decimals_and_do_not_set_the_files_mark():

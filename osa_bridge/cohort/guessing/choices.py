@@ -27,7 +27,10 @@ def is_multi_select(column: Column, doubts: Doubts) -> bool:
         return False
     if may_be_ticks(column.texts):
         return _are_ticks_and_not_decimals(column, doubts)
-    if not np.isnan(column.numbers).all() or all(text[0].isdigit() for text in texts):
+    # 1;3 lists two boxes, unless it is an age in years and months.
+    is_numbered = column.texts.str.fullmatch(r"\d\d?([;|] ?\d\d?)*").all()
+    has_numbers = not np.isnan(column.numbers).all() or all(text[0].isdigit() for text in texts)
+    if hints(column.name, "quantity") if is_numbered else has_numbers:
         return False
     cells = [frozenset(map(key_of, ticked(text))) for text in texts]
     lists = {cell for cell in cells if len(cell) > 1}

@@ -122,10 +122,8 @@ def fitting_unit(
     usual = [unit for unit in ranked if unit in stated and unit in _USUAL]
     if usual and (usual[0] == best or stated.total() < limit.FEWEST_FOR_A_MEDIAN):
         best = usual[0]
-    elif ranked[1:] and (
-        distances[best] > limit.CLEARLY_CLOSER * distances[ranked[1]]
-        or usual
-        or best not in {*stated, *_USUAL}
+    elif best not in {*stated, *_USUAL} or (
+        ranked[1:] and (usual or distances[best] > limit.CLEARLY_CLOSER * distances[ranked[1]])
     ):
         return None
     # "6 months" among bare years and "45 min" among bare hours may fit only by chance.

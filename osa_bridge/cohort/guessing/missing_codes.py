@@ -18,7 +18,7 @@ from osa_bridge.wording import counted, listing
 _ONES = [int("1" * digits) for digits in range(1, 9)]
 NINES = frozenset(9 * ones for ones in _ONES) | {99.9, 999.9, 99.99, 999.99}
 HIGH = NINES | {code for ones in _ONES for code in (7 * ones, 8 * ones, 9 * ones - 2, 9 * ones - 1)}
-LOW = frozenset(-code for code in HIGH | {1, 2, 3})
+LOW = frozenset(-code for code in HIGH | {1, 2, 3, 9.99})
 _REPEATED_DIGITS = frozenset(digit * ones for digit in range(1, 10) for ones in _ONES[1:])
 """Such as 55 or 111: codes too, but only beside the few scores of an item."""
 _LONGEST_NON_ANSWER = 30
@@ -32,7 +32,7 @@ class Codes:
     likely: list[str] = field(default_factory=list)
     """Codes in a file that uses nines, or the same code, elsewhere. Otherwise unclear."""
     unlikely: list[str] = field(default_factory=list)
-    """A lone 7 or 88: a value, unless the file uses nines elsewhere."""
+    """A lone 7 or 88: a value, unless the file uses nines elsewhere or many cells hold it."""
     unclear: list[str] = field(default_factory=list)
     """What the rest of the file cannot settle."""
 
@@ -43,15 +43,24 @@ def find_codes(columns: Mapping[str, Column]) -> dict[str, Codes]:
     uses_nines = any(plain_number(code) in NINES for c in found.values() for code in c.certain)
     in_use = {code for codes in found.values() for code in codes.certain}
     for name, codes in found.items():
-        if not uses_nines:
-            codes.certain += [code for code in codes.likely if code in in_use]
-            codes.likely = [code for code in codes.likely if code not in in_use]
-            codes.unclear += codes.likely
-            continue
-        codes.certain += codes.likely
+        for code in codes.likely:
+            (codes.certain if uses_nines or code in in_use else codes.unclear).append(code)
         is_stray = are_few(_cells(columns[name], codes.unlikely), columns[name])
-        (codes.certain if is_stray else codes.unclear).extend(codes.unlikely)
+        if uses_nines and is_stray:
+            codes.certain += codes.unlikely
+        # Without nines, 7 is sooner the nights of a week.
+        elif uses_nines or not (is_stray or codes.unlikely == ["7"]):
+            codes.unclear += codes.unlikely
     return found
+
+
+def outcome_codes(column: Column) -> Codes:
+    """The outcome's certain codes, and as unclear all that may be one. No other column decides."""
+    codes = _codes(column)
+    below = column.numbers[column.numbers < 0].tolist()
+    low = list(map(number_text, below)) if LOW.issuperset(below) else []
+    doubted = [*codes.unclear, *codes.likely, *codes.unlikely, *low]
+    return Codes(codes.certain, unclear=[code for code in doubted if code not in codes.certain])
 
 
 def settle_codes(
@@ -188,13 +197,15 @@ def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) 
             return end
         end -= 1
     codes.certain += map(number_text, values[:end])
-    if len(values) - end > limit.MAX_LEVELS and values[end] == 0:
+    never_zero = hints(name, "never zero")
+    fewest = limit.LARGEST_ITEM_SCORE if never_zero else limit.MAX_LEVELS
+    if len(values) - end > fewest and values[end] == 0:
         first, median, third = np.quantile(
             np.repeat(values[end + 1 :], counts[end + 1 :].astype(int)), [0.25, 0.5, 0.75]
         )
         spread = third - first
-        if median > limit.ZERO_SPREADS * spread and values[end + 1] > spread:
-            (codes.certain if hints(name, "never zero") else codes.unclear).append("0")
+        if values[end + 1] > spread and (never_zero or median > limit.ZERO_SPREADS * spread):
+            (codes.certain if never_zero else codes.unclear).append("0")
             return end + 1
     return end
 
@@ -227,7 +238,8 @@ def _high_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes)
 def _stands_apart(run: list[float], rest: np.ndarray, at_top: float) -> bool:
     gap, span = run[0] - rest[-1], rest[-1] - rest[0]
     if not NINES.intersection(run):
-        return bool(gap >= span)
+        is_rating = rest[0] >= 0 and len(rest) == span + 1
+        return bool(gap >= span or (run == [8] and is_rating and gap >= limit.CLEAR_GAP))
     crowded = gap >= span / 4 and at_top >= limit.CROWDED
     return bool(gap >= (span / 2 if run[0] > 10 else span) or crowded)
 
@@ -256,7 +268,7 @@ def _several_digits(
         return None
     if is_impossible(run[0], rest[0], rest[-1]):
         if run[-1] in NINES or run[0] > 100 or is_item:
-            return "certain" if run[0] > 50 else "unlikely"
+            return "certain" if run[0] > 50 else "unclear"
         return "unlikely"
     if run[0] not in HIGH or share > limit.VALUE_SHARE or not _stands_apart(run, rest, at_top):
         return None

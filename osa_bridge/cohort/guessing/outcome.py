@@ -10,7 +10,7 @@ from osa_bridge.cohort.cells import key_of, number_text
 from osa_bridge.cohort.guessing import measurements
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.levels import Levels, find_levels
-from osa_bridge.cohort.guessing.missing_codes import Codes, settle_codes
+from osa_bridge.cohort.guessing.missing_codes import Codes, outcome_codes, settle_codes
 from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.model import Reading, Target
@@ -24,12 +24,13 @@ from osa_bridge.wording import counted, listing
 
 _UNDECIDED = re.compile(
     r"inconclusive|indeterminate|equivocal|borderline|unclear|uncertain|maybe|possible|probable|"
-    r"suspected|undetermined|awaiting.*|invalid|nd|ni|dna|tbc|tbd"
+    r"suspected|undetermined|awaiting.*|invalid|nd|ni|dna|tbc|tbd|no.show|not attended|"
+    r"withdr[ae]wn?|lost.*|dropped out"
 )
 _PAEDIATRIC_CUTS = (">=1", ">=5", ">=10")
 
 
-def guess_outcome(column: Column, study: Study, codes: Codes, doubts: Doubts) -> Study:
+def guess_outcome(column: Column, study: Study, doubts: Doubts) -> Study:
     """The study with its outcome's rule spelt out, and the outcome's own settings."""
     spec = study.columns[column.name]
     positive, negative, grades = (
@@ -38,6 +39,7 @@ def guess_outcome(column: Column, study: Study, codes: Codes, doubts: Doubts) ->
     listed = (*positive, *negative, *(part for grade in grades for part in MERGED.split(grade)))
     named = spec.model_copy(update={"levels": (*listed, *(spec.levels or ()))})
     is_measured = all(map(cut_off, grades)) if grades else any(map(cut_off, positive))
+    codes = outcome_codes(column) if study.cleaning.guess_missing_codes else Codes()
     if not is_measured:
         # A value of its own kind is asked about below, with any others.
         codes = Codes(certain=codes.certain)
@@ -67,7 +69,8 @@ def likely_grades(column: Column) -> tuple[str, ...]:
     """The grades to suggest: an outcome's ordered answers, or the usual cuts of an apnea index."""
     if len(set(column.keys)) > MAX_LEVELS or (column.numbers % 1 > 0).any():
         return _PAEDIATRIC_CUTS if hints(column.name, "apnea index") else ()
-    column = column.without(key for key in column.keys if _UNDECIDED.fullmatch(bare(key)))
+    undecided = (key for key in column.keys if _UNDECIDED.fullmatch(bare(key)))
+    column = column.without([*undecided, *outcome_codes(column).certain])
     levels = find_levels(column, numeric=not column.words)
     return tuple(levels.scores) if levels.ordered and len(levels.scores) > 2 else ()
 
@@ -252,6 +255,9 @@ def _are_known_negative(levels: Levels, cases: list[str], others: list[str]) -> 
     names = list(levels.scores)
     # Among bare codes 1, 2, 3, the two that are not positive may be "no" and "not known".
     may_fall = not all(name.isdigit() for name in names)
+    if [name.startswith("-") for name in names[:2]] == [True, False]:
+        # A lone -1 may be a code.
+        return False
     return levels.ordered and (
         cases == names[-len(cases) :] or (may_fall and cases == names[: len(cases)])
     )

@@ -19,6 +19,7 @@ _DAY = re.compile(
     rf"([a-z]+, )?(\d\d?(st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/. ]*\d[\d, :apmsthndr]*"
 )
 _OTHER_TIME = re.compile(
+    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])|"
     rf"(19|20)\d\d[-/](19|20)?\d\d([ t,].*)?|\d\d?[- ]{_MONTH}|"
     r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]\.?m\.?)?|\d\d? ?[ap]m"
 )

@@ -47,7 +47,7 @@ def guess(table: Table, given: Study, *, complete: bool = True) -> Guess:
     doubts = {name: Doubts(name, given) for name in columns}
     if study.outcome and (study.positive or study.grades or complete):
         name = study.outcome
-        study = guess_outcome(columns[name], study, codes.get(name, Codes()), doubts[name])
+        study = guess_outcome(columns[name], study, doubts[name])
 
     specs = dict(study.columns)
     for name, column in answers.items():
