@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ import pandas as pd
 import typer
 from threadpoolctl import threadpool_limits
 
-from benchmarks import scores, study
+from benchmarks import daily, scores, study
 from benchmarks.timing import Row, measure
 from osa_bridge.cli.terminal import print_table, say
 
@@ -70,13 +71,17 @@ def main(
     score_data: Annotated[
         Path | None, typer.Option(help="For that, a folder of CSV files with the outcome first.")
     ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Time run, predict and report against this checkout.")
+    ] = None,
 ) -> None:
-    parts = parts or ([] if fasterrisk else ["study", *METHODS])
+    parts = parts or ([] if fasterrisk or baseline else ["study", *METHODS])
     with tempfile.TemporaryDirectory() as folder:
         # An empty cache, so that first calls show what numba's compilation costs.
         os.environ["NUMBA_CACHE_DIR"] = str(Path(folder, "cache"))
         rows = []
-        for row in _rows(parts, Path(folder), fasterrisk, score_data, full=full):
+        daily_rows = daily.rows(Path(folder), baseline) if baseline else ()
+        for row in chain(daily_rows, _rows(parts, Path(folder), fasterrisk, score_data, full=full)):
             say(f"{row.name} at {row.size}: {row.ratio:.2f} times as fast as {row.peer}")
             rows.append(row)
         if "study" in parts:

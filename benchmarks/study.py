@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import loky
@@ -19,14 +20,21 @@ AUC_MARGIN = 0.03
 """Imputations and chaotic nets differ between engines, so mean AUCs need only be this close."""
 
 
-def command(*arguments: object, cache: Path | None = None) -> float:
+def command(
+    *arguments: object,
+    cache: Path | None = None,
+    cwd: Path | None = None,
+    checkout: Path | None = None,
+) -> float:
     """Seconds that one command takes. An empty `cache` makes numba compile everything."""
     call = [sys.executable, "-m", "osa_bridge", *map(str, arguments)]
-    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
-    return timed(lambda: subprocess.run(call, check=True, capture_output=True, env=environment))[0]
+    given = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": checkout}
+    environment = os.environ | {name: str(path.resolve()) for name, path in given.items() if path}
+    start = partial(subprocess.run, call, check=True, capture_output=True, env=environment, cwd=cwd)
+    return timed(start)[0]
 
 
-def _agree(ours: Path, theirs: Path) -> bool:
+def same_aucs(ours: Path, theirs: Path) -> bool:
     """Whether each classifier's AUC, averaged over the fits that both runs made, is close."""
     left, right = (load(folder).metrics.query("metric == 'auc'") for folder in (ours, theirs))
     pairs = left.merge(right, on=["subset", "method", "split"])
@@ -73,16 +81,19 @@ def rows(scratch: Path, peer_splits: int) -> Iterator[Row]:
 
     peer_seconds, note = _plain_r(scratch / "plain", peer_splits)
     peer = "--engine r --tune-in r"
-    for name, engine, target in (("make replicate", "r", 8), ("whole study, native", "native", 20)):
+    for name, engine, target in (
+        ("make replicate", "r", 8),
+        ("whole study, native", "native", 100),
+    ):
         cache = scratch / f"{engine}-cache"
         cold = replicate(engine, f"{engine}-cold", cache=cache)
         warm = replicate(engine, engine, cache=cache)
-        agree = _agree(scratch / engine, scratch / "plain")
+        agree = same_aucs(scratch / engine, scratch / "plain")
         yield Row(name, peer, SIZE, warm, peer_seconds, target, agree, cold, note)
 
     alone = replicate("native", "alone", "--jobs", 1, cache=cache)
     same = load(scratch / "alone").predictions.equals(load(scratch / "native").predictions)
-    yield Row(f"{loky.cpu_count()} cores", "--jobs 1", SIZE, warm, alone, 1.8, same, cold)
+    yield Row(f"{loky.cpu_count()} cores", "--jobs 1", SIZE, warm, alone, 1.85, same, cold)
 
 
 def commands(scratch: Path) -> dict[str, float]:

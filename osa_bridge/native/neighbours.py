@@ -9,18 +9,9 @@ from sklearn.utils import gen_batches
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers, second_of_two
 
-_DISTANCES_AT_ONCE = 2**21
+_DISTANCES_AT_ONCE = 2**18
 # Squared distances this close, relative to the data's spread, differ by rounding alone.
 _TIED = 1e-10
-
-
-def _vote(distances: Floats, members: Floats, k: int, radius: Floats, slack: float) -> Floats:
-    """`members` marks the voters of each class: its shape is (classes, new rows, voters)."""
-    inside = distances < radius[:, None] - slack
-    tied = ~inside & (distances <= radius[:, None] + slack)
-    votes_left = k - inside.sum(axis=1)
-    share_of_tied = (tied * members).sum(axis=2) / tied.sum(axis=1)
-    return ((inside * members).sum(axis=2) + votes_left * share_of_tied).T / k
 
 
 def _class_shares(X: Floats, y: Integers, new: Floats, counts: Sequence[int]) -> Floats:
@@ -31,19 +22,24 @@ def _class_shares(X: Floats, y: Integers, new: Floats, counts: Sequence[int]) ->
     X, new = X - centre, new - centre
     lengths = np.einsum("ij,ij->i", X, X)
     slack = _TIED * float(lengths.mean())
-    labels = np.arange(max(int(y.max()), 1) + 1)
-    shares = np.empty((len(counts), len(new), len(labels)))
+    classes = max(int(y.max()), 1) + 1
+    shares = np.empty((len(counts), len(new), classes))
     for batch in gen_batches(len(new), max(1, _DISTANCES_AT_ONCE // len(X))):
         # A new row's own length is the same for all its neighbours, so it is left out.
-        distances = lengths - 2 * new[batch] @ X.T
+        distances = -2 * new[batch] @ X.T
+        distances += lengths
         nearest = np.sort(np.partition(distances, max(counts) - 1)[:, : max(counts)])
         # Only rows within the largest k's radius can vote, so the rest are dropped once.
-        width = (distances <= nearest[:, -1:] + slack).sum(axis=1).max()
-        voters = np.argpartition(distances, width - 1)[:, :width]
-        near = np.take_along_axis(distances, voters, axis=1)
-        members = y[voters] == labels[:, None, None]
+        asking, voter = np.nonzero(distances <= nearest[:, -1:] + slack)
+        near, ballot = distances[asking, voter], asking * classes + y[voter]
         for row, k in enumerate(counts):
-            shares[row, batch] = _vote(near, members, k, nearest[:, k - 1], slack)
+            radius = nearest[asking, k - 1]
+            inside, reached = (
+                np.bincount(ballot[votes], minlength=len(nearest) * classes).reshape(-1, classes)
+                for votes in (near < radius - slack, near <= radius + slack)
+            )
+            tied, votes_left = reached - inside, k - inside.sum(axis=1, keepdims=True)
+            shares[row, batch] = (inside + votes_left * (tied / tied.sum(1, keepdims=True))) / k
     return second_of_two(shares)
 
 
