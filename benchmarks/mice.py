@@ -51,7 +51,21 @@ def _as_accurate(truth: Floats, ours: pd.DataFrame, theirs: pd.DataFrame) -> boo
     return bool(np.linalg.norm(errors[0]) <= 1.15 * np.linalg.norm(errors[1]))
 
 
+def _pooling(scale: int) -> Case:
+    estimates, variances = np.random.default_rng(0).uniform(1, 2, (2, M * scale, COLUMNS))
+    return Case(
+        name="pooling",
+        peer="mice",
+        size=f"{M * scale} x {COLUMNS}",
+        target=15,
+        ours=partial(native.pool, estimates, variances, 100),
+        theirs=partial(r.pool, estimates, variances, 100),
+        agree=np.allclose,
+    )
+
+
 def cases(scale: int) -> Iterator[Case]:
+    yield _pooling(scale)
     filled = synthetic_rows(scale)[1]
     truth = filled[:, np.linspace(0, filled.shape[1] - 1, COLUMNS).astype(int)]
     hidden = np.random.default_rng(0).random(truth.shape) < 0.1

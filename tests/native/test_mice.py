@@ -93,6 +93,18 @@ def test_rs_own_data_sets(engine, name, settings):
 
 
 @pytest.mark.r
+def test_the_predictors_that_quickpred_chooses():
+    code = """
+    chosen <- mice::quickpred(mice::nhanes, minpuc = 0.25, include = "age")
+    imputed <- mice::mice(mice::nhanes, predictorMatrix = chosen, printFlag = FALSE)
+    list(mice::nhanes, chosen, unname(unclass(mice::complete(imputed, "all"))))
+    """
+    data, chosen, expected = r.session.evaluate(code, seed=1)
+    model = native.Mice(m=5, predictor_matrix=chosen, random_state=1).fit(data)
+    assert_same_tables(model.imputations_, expected)
+
+
+@pytest.mark.r
 def test_columns_with_no_predictor_are_filled_alike():
     X = masked(mixed(KINDS), 8)
     settings = {"predictor_matrix": np.outer([1, 0, 0, 0, 0], np.ones(5)), "random_state": 1}
