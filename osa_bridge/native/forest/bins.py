@@ -15,19 +15,29 @@ from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.native.kernels import inlined, view
 
 Indices = NDArray[np.uint32]
+Ranks = NDArray[np.unsignedinteger]
+
+_BATCH = 4  # bits listed with no test between them, since a mispredicted branch costs more
+
+
+def rank_type(count: int) -> type[np.unsignedinteger]:
+    """Short ranks keep more columns in the processor's cache."""
+    return np.uint16 if count <= 2**16 else np.uint32
 
 
 class Ranked(NamedTuple):
     """Row i of column j has the value `levels[starts[j] + ranks[j, i]]`."""
 
-    ranks: Indices
+    ranks: Ranks
     levels: Floats
     starts: Integers
 
     @classmethod
     def of(cls, levels: Sequence[Floats], ranks: Sequence[Integers]) -> "Ranked":
         starts = np.cumsum([0, *map(len, levels)])
-        return cls(np.array(ranks, dtype=np.uint32), np.concatenate(levels), starts)
+        return cls(
+            np.array(ranks, rank_type(max(map(len, levels)))), np.concatenate(levels), starts
+        )
 
     @classmethod
     def exactly(cls, X: Floats) -> "Ranked":
@@ -35,7 +45,7 @@ class Ranked(NamedTuple):
         order = np.argsort(X.T, axis=1)
         ascending = np.take_along_axis(X.T, order, axis=1)
         is_new = np.diff(ascending, axis=1, prepend=-np.inf) > 0
-        ranks = np.empty(order.shape, np.uint32)
+        ranks = np.empty(order.shape, rank_type(is_new.sum(axis=1).max()))
         np.put_along_axis(ranks, order, is_new.cumsum(axis=1) - 1, axis=1)
         return cls(ranks, ascending[is_new], np.append(0, is_new.sum(axis=1).cumsum()))
 
@@ -50,17 +60,23 @@ def levels_of(inputs: Ranked, column: int) -> Floats:
 
 
 class Bins(NamedTuple):
-    loads: NDArray[Any]  # per row, what it adds to its bin
-    sums: NDArray[Any]  # per rank and lane; whoever reads a bin empties it
+    loads: Integers  # per row, what it adds to its bin
+    sums: Integers  # per rank and lane; whoever reads a bin empties it
     used: Indices  # the ranks in use, from low to high
     marks: Integers  # one bit per rank
-    shift: int  # ranks fall into 64 blocks of 2^shift, so that a small node skips most marks
+    summary: Integers  # one bit per word of `marks`, so that a small node skips most of them
+    words: Indices  # the words of `marks` in use
 
     @classmethod
-    def empty(cls, loads: NDArray[Any], levels: int, lanes: int = 1) -> "Bins":
-        shift = max(6, levels.bit_length() - 6)
-        sums, marks = np.zeros(levels * lanes, loads.dtype), np.zeros(1 << shift, np.int64)
-        return cls(loads, sums, np.zeros(levels, np.uint32), marks, shift)
+    def empty(cls, rows: int, levels: int, lanes: int = 1) -> "Bins":
+        return cls(
+            loads=np.zeros(rows, np.int64),
+            sums=np.zeros(levels * lanes, np.int64),
+            used=np.zeros(levels + _BATCH, np.uint32),
+            marks=np.zeros(levels // 64 + 1, np.int64),
+            summary=np.zeros(levels // 64**2 + 1, np.int64),
+            words=np.zeros(levels // 64 + 1 + _BATCH, np.uint32),
+        )
 
 
 @inlined
@@ -77,7 +93,7 @@ def lowest_bit(bits: int) -> int:
 
 @inlined
 def fill(
-    bins: Bins, ranks: Indices, levels: int, rows: Indices, lane: Indices | None, lanes: int
+    bins: Bins, ranks: Ranks, levels: int, rows: Indices, lane: Indices | None, lanes: int
 ) -> int:
     """Add each row's load to its rank's bin, in the row's `lane`. List and count the ranks used."""
     if levels <= 64:
@@ -87,18 +103,16 @@ def fill(
             bins.sums[_cell(ranks[row], row, lane, lanes)] += bins.loads[row]
             bits |= 1 << ranks[row]
         return _list_bits(bits, 0, bins.used, 0)
-    blocks, count, words = 0, 0, 1 << (bins.shift - 6)
     for row in rows:
         rank = ranks[row]
         bins.sums[_cell(rank, row, lane, lanes)] += bins.loads[row]
-        bins.marks[rank >> 6] |= 1 << (rank & 63)
-        blocks |= 1 << (rank >> bins.shift)
-    while blocks:
-        first = lowest_bit(blocks) * words
-        blocks &= blocks - 1
-        for word in range(first, first + words):
-            count = _list_bits(bins.marks[word], 64 * word, bins.used, count)
-            bins.marks[word] = 0
+        bins.marks[np.uint64(rank >> 6)] |= 1 << (rank & 63)
+        bins.summary[np.uint64(rank >> 12)] |= 1 << (rank >> 6 & 63)
+    words = count = 0
+    for i, bits in enumerate(bins.summary):
+        words, bins.summary[i] = _list_bits(bits, 64 * i, bins.words, words), 0
+    for word in bins.words[:words]:
+        count, bins.marks[word] = _list_bits(bins.marks[word], 64 * word, bins.used, count), 0
     return count
 
 
@@ -112,7 +126,7 @@ def _cell(rank: int, row: int, lane: Indices | None, lanes: int) -> np.uint64:
 @inlined
 def _list_bits(bits: int, offset: int, listed: Indices, count: int) -> int:
     while bits:
-        listed[np.uint64(count)] = offset + lowest_bit(bits)
-        bits &= bits - 1
-        count += 1
+        for _ in range(_BATCH):
+            listed[np.uint64(count)] = offset + lowest_bit(bits)
+            count, bits = count + (bits != 0), bits & (bits - 1)
     return count

@@ -86,13 +86,14 @@ def _label_leaves(
         if node["left"]:
             continue
         rows = rows_of(growth, at, in_bag)
-        if weighing is None:
-            clear(totals)
-            for row in rows:
-                totals[np.uint64(y[row])] += counts[row]
-        else:
-            weigh_node(weighing, rows, counts, at == 0)
-            totals = weighing.totals
+        clear(totals)
+        for row in rows:
+            totals[np.uint64(y[row])] += counts[row]
+        if weighing is not None:  # noqa: SIM102 (numba drops only a bare test)
+            if is_mixed(rows, y):
+                weigh_node(weighing, at, rows)
+                for label, total in enumerate(weighing.totals):
+                    totals[label] = total
         node["value"], draws = _forecast(totals)
         if draws < 0:
             node["value"] = _break_tie(totals, stream)

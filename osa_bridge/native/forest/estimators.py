@@ -37,8 +37,10 @@ class RandomForest(BaseRandomForest):
         forest, sample, growth = _prepare(self, self._stratum)
         lane = (y // 2).astype(np.uint32) if classes > 2 else None
         level_counts, weights = self._unordered_levels(), class_weights(y, self._classwt)
-        factors = Factors.of(level_counts, classes) if level_counts.any() else None
-        weighing = Weighing.of(X, y, weights) if factors or (weights != 1).any() else None
+        # Each mix of None and not is compiled apart, so only the plainest forest gets its own.
+        is_plain = classes == 2 and (weights == 1).all() and not level_counts.any()
+        factors = None if is_plain else Factors.of(level_counts, classes)
+        weighing = None if is_plain else Weighing.of(X, y, weights)
         ballots = Ballots.empty(len(y), classes, self.ntree)
         shuffles = Shuffles.of(X if self.importance else X[:0], y, classes)
         if not grow_voters(

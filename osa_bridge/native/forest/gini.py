@@ -15,7 +15,7 @@ import numpy as np
 
 from osa_bridge.estimators.base import Integers
 from osa_bridge.native.forest.bins import Bins, Indices, Ranked, clear, fill, levels_of
-from osa_bridge.native.forest.rounding import Weighing, put_in_order, score_cuts, weigh_node
+from osa_bridge.native.forest.rounding import Weighing, score_cuts, weigh_node, weigh_root
 from osa_bridge.native.forest.subsets import Factors, best_subset
 from osa_bridge.native.forest.trees import (
     Growth,
@@ -48,7 +48,7 @@ class Counting(NamedTuple):
     def of(cls, inputs: Ranked, target: Integers, lane: Indices | None = None) -> "Counting":
         lanes = 1 if lane is None else int(lane.max()) + 1
         within = target if lane is None else target % 2
-        bins = Bins.empty(np.zeros(len(target), np.int64), inputs.most_levels, lanes)
+        bins = Bins.empty(len(target), inputs.most_levels, lanes)
         return cls(target, 1 + (within << _COUNT_BITS), bins, *np.zeros((2, lanes), np.int64))
 
 
@@ -93,13 +93,13 @@ def _moments(load: int, pair: int, weighing: Weighing | None) -> tuple[float, fl
 
 
 @inlined
-def _purity(counting: Counting, lanes: int, weighing: Weighing | None) -> float:
-    """The score of the node at hand, left whole."""
+def _unsplit(counting: Counting, lanes: int, weighing: Weighing | None) -> tuple[float, float]:
+    """The weight of the node at hand, and its score if left whole."""
     size = squares = 0.0
     for pair in range(lanes):
         weight, square = _moments(counting.whole[pair], pair, weighing)
         size, squares = size + weight, squares + square
-    return squares / size
+    return size, squares / size
 
 
 @inlined
@@ -128,14 +128,15 @@ class _Split(NamedTuple):
 
 
 @kernel
-def _exact(split: _Split, inputs: Ranked, rows: Indices, weighing: Weighing) -> _Split:
-    score_cuts(weighing, rows, split.column, inputs.ranks[split.column])
+def _exact(split: _Split, inputs: Ranked, node: int, rows: Indices, weighing: Weighing) -> _Split:
+    score_cuts(weighing, node, rows, split.column, inputs.ranks[split.column])
     return _Split(weighing.scores[split.below], split.column, split.below, split.above, True)
 
 
 @kernel
 def _best_split(
     inputs: Ranked,
+    node: int,
     rows: Indices,
     noise: float,
     growth: Growth,
@@ -151,9 +152,10 @@ def _best_split(
         column = draw_column(growth, tried, stream)
         if factors is not None:  # noqa: SIM102 (numba drops only a bare test)
             if factors.level_counts[column]:
+                weigh_node(weighing, node, rows)
                 score, subset = best_subset(factors, inputs, column, rows, weighing, stream)
                 if abs(score - best.score) < noise and not best.is_exact:
-                    best = _exact(best, inputs, rows, weighing)
+                    best = _exact(best, inputs, node, rows, weighing)
                 if score > best.score:
                     best = _Split(score, column, subset, -1, True)
                 continue
@@ -169,8 +171,8 @@ def _best_split(
                     continue
                 if not is_exact and (score < best.score + noise or weighing.has_light_class):
                     if not best.is_exact:
-                        best = _exact(best, inputs, rows, weighing)
-                    score_cuts(weighing, rows, column, ranks)
+                        best = _exact(best, inputs, node, rows, weighing)
+                    score_cuts(weighing, node, rows, column, ranks)
                     is_exact = True
                 if is_exact:
                     score = weighing.scores[used[i]]
@@ -211,6 +213,8 @@ def grow(
     for row in in_bag:
         counting.bins.loads[row] = counts[row] * counting.unit_loads[row]
     add_node(tree, growth, 0, 0, len(in_bag))
+    if weighing is not None:
+        weigh_root(weighing, in_bag, counts)
     size = 1
     for at in range(len(tree)):
         if at == size or size == len(tree):
@@ -220,26 +224,26 @@ def grow(
         if at and (len(rows) <= growth.nodesize or not is_mixed(rows, counting.target)):
             continue
         draws, noise = count_node(counting, rows, lane), 0.0
+        weight, unsplit = _unsplit(counting, _lanes(counting, lane), weighing)
         if weighing is not None:
-            noise = weighing.noise * draws * weigh_node(weighing, rows, counts, at == 0) ** 2
+            noise = weighing.noise * draws * weight * weight
         score, column, below, above, _ = _best_split(
-            inputs, rows, noise, growth, counting, lane, weighing, factors, stream
+            inputs, at, rows, noise, growth, counting, lane, weighing, factors, stream
         )
         if column < 0:
             continue
-        growth.gains[column] += score - _purity(counting, _lanes(counting, lane), weighing)
+        growth.gains[column] += score - unsplit
         keys = levels_of(inputs, column)
         if above >= 0:
             node["column"], node["value"] = column, (keys[below] + keys[above]) / 2
             cut = keys[below]
-            if weighing is not None:
-                # R adds up a child's weights in the order of the column that split its parent.
-                put_in_order(weighing, rows, column, rows)
         elif factors is not None:
             node["column"], node["value"] = ~column, below
             for rank, level in enumerate(keys):
                 factors.keys[rank] = not below >> int(level) & 1
             keys, cut = factors.keys, 0.0
+        if weighing is not None:
+            weighing.sorted_by[size] = weighing.sorted_by[size + 1] = node["column"]
         left_rows = partition(rows, inputs.ranks[column], keys, cut, growth.spare)
         add_children(tree, growth, at, size, left_rows)
         size += 2

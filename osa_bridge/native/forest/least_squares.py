@@ -5,13 +5,14 @@ that part the rows alike differ by rounding alone, so its rounding decides the d
 therefore first scored from bins, and only in a close contest again, by R's sums in R's sort order.
 """
 
+from math import frexp, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.forest import MOST_LEVELS
-from osa_bridge.native.forest.bins import Bins, Indices, Ranked, fill, levels_of
+from osa_bridge.native.forest.bins import Bins, Indices, Ranked, clear, fill, levels_of
 from osa_bridge.native.forest.quicksort import Sorter, quick_sort
 from osa_bridge.native.forest.subsets import subset_below
 from osa_bridge.native.forest.trees import (
@@ -29,14 +30,18 @@ from osa_bridge.native.kernels import inlined, kernel
 from osa_bridge.native.random.stream import Stream, skip
 
 
+_FINEST_STEP = 2.0**-500  # whose square is still above zero
+
+
 class Summing(NamedTuple):
     centre: float
     y: Floats  # less `centre`
     level_counts: Integers  # per column; 0 unless it is an unordered factor
-    bins: Bins  # complex, so that one addition keeps a count (real) and a sum (imaginary)
+    bins: Bins  # a load packs a row's draws, and above them their outcomes in whole steps
+    distinct: Indices  # the rows of the node at hand, each once
     sorter: Sorter
     rows: Indices  # the draws; each node owns a stretch
-    means: Floats  # of the outcome in the node at hand: per level, and per rank
+    means: Floats  # of the outcome in the node at hand: per level, per rank; and draws per rank
     gains: Floats  # per cut
     cuts: Floats
 
@@ -47,10 +52,11 @@ class Summing(NamedTuple):
             centre=centre,
             y=y - centre,
             level_counts=level_counts,
-            bins=Bins.empty(1 + 1j * (y - centre), inputs.most_levels),
+            bins=Bins.empty(len(y), inputs.most_levels),
+            distinct=np.zeros(sample_size, np.uint32),
             sorter=Sorter.of(sample_size),
             rows=np.zeros(sample_size, np.uint32),
-            means=np.zeros((2, MOST_LEVELS)),
+            means=np.zeros((3, MOST_LEVELS)),
             gains=np.zeros(sample_size),
             cuts=np.zeros(sample_size),
         )
@@ -62,44 +68,75 @@ def _mean_as_in_r(values: Floats) -> float:
     return float(rough + (values - rough).cumsum()[-1] / len(values))
 
 
+class _Node(NamedTuple):
+    draws: int
+    distinct: int
+    count_bits: int  # of a load
+    step: float  # the unit of its outcome
+    mean: float  # in steps
+    noise: float  # a bound on R's rounding in a gain
+
+
 @inlined
-def _gain(low: float, low_count: float, high: float, high_count: float, unsplit: float) -> float:
-    """The fall in squared error, from each side's sum."""
-    return low * low / low_count + high * high / high_count - unsplit
+def _load(rows: Indices, mean: float, summing: Summing) -> _Node:
+    """Fill `distinct` and the loads, in the finest steps whose sums fit in 64 bits."""
+    loads, reach = summing.bins.loads, 0.0
+    for row in rows:
+        loads[row], reach = 0, max(reach, abs(summing.y[row] - mean))
+    bits = frexp(len(rows))[1]
+    step, distinct, total = max(reach / (1 << min(62 - 2 * bits, 48)), _FINEST_STEP), 0, 0
+    for row in rows:
+        steps = int((summing.y[row] - mean) / step)
+        summing.distinct[np.uint64(distinct)] = row
+        distinct, total = distinct + (loads[row] == 0), total + steps
+        loads[row] += 1 + (steps << bits)
+    noise = (len(rows) * (reach + abs(mean))) ** 2 / 2.0**48
+    return _Node(len(rows), distinct, bits, step, total / len(rows), noise)
+
+
+@inlined
+def _doubt(node: _Node, gain: float) -> float:
+    """How far R's difference of two gains up to `gain` may be from ours."""
+    # Each outcome is off by under a step, and so a gain's square root by under this.
+    slack = node.step * sqrt(node.draws)
+    return node.noise + 2 * slack * (2 * sqrt(gain) + slack)
 
 
 @inlined
 def _scan_bins(
-    inputs: Ranked, column: int, rows: Indices, total: float, noise: float, bins: Bins
-) -> tuple[float, float, int]:
-    """The best gain, its cut, and how many cuts led in turn, or -1 if rounding could tell."""
-    levels = levels_of(inputs, column)
-    used, count = bins.used, fill(bins, inputs.ranks[column], len(levels), rows, None, 1)
-    low, best, closest, at, leads = 0j, 0.0, np.inf, 0, 0
-    unsplit = total * total / len(rows)
+    inputs: Ranked, column: int, node: _Node, summing: Summing
+) -> tuple[float, float, int, float]:
+    """The best gain and its cut; how many cuts led in turn; and the closest contest."""
+    levels, bins, used = levels_of(inputs, column), summing.bins, summing.bins.used
+    count = fill(
+        bins, inputs.ranks[column], len(levels), summing.distinct[: node.distinct], None, 1
+    )
+    load, best, closest, at, leads = 0, 0.0, np.inf, 0, 0
     for i in range(count - 1):
-        low += bins.sums[used[i]]
-        bins.sums[used[i]] = 0
-        gain = _gain(low.imag, low.real, total - low.imag, len(rows) - low.real, unsplit)
+        load, bins.sums[used[i]] = load + bins.sums[used[i]], 0
+        low = float(load & ((1 << node.count_bits) - 1))
+        excess = (load >> node.count_bits) - low * node.mean
+        gain = excess * excess / (low * (node.draws - low))
         closest, leads = min(closest, abs(gain - best)), leads + (gain > best)
         at, best = i if gain > best else at, max(best, gain)
     bins.sums[used[count - 1]] = 0
-    cut = (levels[used[at]] + levels[used[at + (leads > 0)]]) / 2
-    return best, cut, leads if closest > noise else -1
+    cut, unit = (levels[used[at]] + levels[used[at + (leads > 0)]]) / 2, node.step * node.step
+    return best * (unit * node.draws), cut, leads, closest * (unit * node.draws)
 
 
 @kernel
 def _average_levels(inputs: Ranked, column: int, rows: Indices, summing: Summing) -> None:
     """A factor is cut along its levels' means. A level without rows gets the overall mean."""
-    levels, count = levels_of(inputs, column), summing.level_counts[column]
-    by_level, by_rank, sums = summing.means[0], summing.means[1], summing.bins.sums
-    for level in range(count):
-        by_level[level] = 0
-    for rank in summing.bins.used[
-        : fill(summing.bins, inputs.ranks[column], len(levels), rows, None, 1)
-    ]:
-        by_rank[rank] = by_level[int(levels[rank])] = sums[rank].imag / sums[rank].real
-        sums[rank] = 0
+    levels, ranks = levels_of(inputs, column), inputs.ranks[column]
+    by_level = summing.means[0, : summing.level_counts[column]]
+    by_rank, draws = summing.means[1, : len(levels)], summing.means[2, : len(levels)]
+    for values in by_level, by_rank, draws:
+        clear(values)
+    for row in rows:
+        by_rank[ranks[row]] += summing.y[row]
+        draws[ranks[row]] += 1
+    for rank, level in enumerate(levels):
+        by_rank[rank] = by_level[int(level)] = by_rank[rank] / max(draws[rank], 1)
 
 
 @kernel
@@ -119,7 +156,7 @@ def _score_as_in_r(
     for i in range(len(rows) - 1):
         outcome = summing.y[rows[order[i]]]
         low, high = low + outcome, high - outcome
-        summing.gains[count] = _gain(low, i + 1, high, len(rows) - i - 1, unsplit)
+        summing.gains[count] = low * low / (i + 1) + high * high / (len(rows) - i - 1) - unsplit
         summing.cuts[count] = (ascending[i] + ascending[i + 1]) / 2
         count += np.uint64(ascending[i] < ascending[i + 1])
     return np.int64(count)  # type: ignore[return-value]
@@ -130,20 +167,17 @@ def _best_split(
     inputs: Ranked, rows: Indices, mean: float, growth: Growth, summing: Summing, stream: Stream
 ) -> tuple[float, int, float, int]:
     """The gain, the column (-1 for none) and the cut; and the last column tried."""
-    total, largest = len(rows) * mean, 0.0
-    for row in rows:
-        largest = max(largest, abs(summing.y[row]))
-    noise = (len(rows) * largest) ** 2 / 2.0**48
+    total, node = len(rows) * mean, _load(rows, mean, summing)
     best, best_column, best_cut, is_exact, ties = 0.0, -1, 0.0, True, 1
     # If rounding takes all of a column's gains below 0, R offers the cut of the column before.
     cut = 0.0
     for tried in range(len(growth.picks)):
         column = draw_column(growth, tried, stream)
         if not summing.level_counts[column]:
-            gain, binned_cut, leads = _scan_bins(inputs, column, rows, total, noise, summing.bins)
-            if leads == 0:
+            gain, binned_cut, leads, closest = _scan_bins(inputs, column, node, summing)
+            if closest == np.inf:
                 continue
-            if leads > 0 and abs(gain - best) > noise:
+            if min(closest, abs(gain - best)) > _doubt(node, max(gain, best)):
                 skip(stream, leads + (gain > best))
                 if gain > best:
                     best, best_column, best_cut, is_exact, ties = gain, column, binned_cut, False, 2
@@ -154,7 +188,7 @@ def _best_split(
                 wins, cut_ties = challenge(candidate, gain, cut_ties, stream)
                 if wins:
                     gain, cut = candidate, summing.cuts[i]
-        if abs(gain - best) <= noise and not is_exact:
+        if abs(gain - best) <= _doubt(node, max(gain, best)) and not is_exact:
             best, is_exact = 0.0, True
             for candidate in summing.gains[
                 : _score_as_in_r(inputs, best_column, rows, total, summing)

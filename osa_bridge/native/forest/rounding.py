@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.forest.bins import Bins, Indices, clear, fill
+from osa_bridge.native.forest.bins import Bins, Indices, Ranks, clear, fill, rank_type
 from osa_bridge.native.forest.quicksort import quick_order
 from osa_bridge.native.kernels import inlined, kernel
 
@@ -31,26 +31,31 @@ class Weighing(NamedTuple):
     class_weights: Floats  # and a 0, to make whole pairs
     noise: float  # times a node's draws and its weight squared, a bound on a score's rounding
     has_light_class: bool  # whether a side with rows can be too light
-    places: Indices  # per column, each row's place in R's order
+    places: Ranks  # per column, each row's place in R's order
+    sorted_by: Integers  # per node, the column that split its parent; negative for a factor
+    weighed: Integers  # one number: the node that `totals` belongs to
     sorter: Bins
     weights: Floats  # per row, over all its draws
-    totals: Floats  # per class, in the node at hand
+    totals: Floats  # per class
     sides: Floats  # per side of a cut and class
     scores: Floats  # per rank, for the cut just above it
     ordered: Indices
 
     @classmethod
     def of(cls, X: Floats, y: Integers, weights: Floats) -> "Weighing":
-        n, places = len(y), np.empty(X.T.shape, np.uint32)
-        for column, values in zip(places, X.T.copy(), strict=True):
-            column[quick_order(values)] = np.arange(n)
+        n, is_whole = len(y), (weights == 1).all()
+        places = np.empty((0 if is_whole else X.shape[1], n), rank_type(n))
+        for column, place in enumerate(places):
+            place[quick_order(X[:, column].copy())] = np.arange(n)
         return cls(
             classes=y,
             class_weights=np.append(weights, 0),
-            noise=0.0 if (weights == 1).all() else 2.0**-48 / weights.min(),
+            noise=0.0 if is_whole else 2.0**-48 / weights.min(),
             has_light_class=bool(weights.min() < 2 * _LIGHTEST_SIDE),
             places=places,
-            sorter=Bins.empty(np.arange(n), n),
+            sorted_by=np.zeros(2 * n + 1, np.int64),
+            weighed=np.zeros(1, np.int64),
+            sorter=Bins.empty(n, n)._replace(loads=np.arange(n)),
             weights=np.zeros(n),
             totals=np.zeros(len(weights)),
             sides=np.zeros((2, len(weights))),
@@ -60,25 +65,32 @@ class Weighing(NamedTuple):
 
 
 @kernel
-def weigh_node(weighing: Weighing, rows: Indices, counts: Integers, is_root: bool) -> float:
-    """Fill `totals`, at the root also `weights`, and return the node's whole weight."""
-    totals = weighing.totals
-    clear(totals)
+def weigh_root(weighing: Weighing, rows: Indices, counts: Integers) -> None:
+    """Fill `weights` and `totals`, one draw at a time: a product would round differently."""
+    weighing.weighed[0] = 0
+    clear(weighing.totals)
     for row in rows:
-        label = np.uint64(weighing.classes[row])
-        if is_root:
-            # One draw at a time: a product would round differently.
-            weighing.weights[row] = 0
-            for _ in range(counts[row]):
-                weighing.weights[row] += weighing.class_weights[label]
-                totals[label] += weighing.class_weights[label]
-        else:
-            totals[label] += weighing.weights[row]
-    return group_of(totals).size
+        label, weighing.weights[row] = np.uint64(weighing.classes[row]), 0
+        for _ in range(counts[row]):
+            weighing.weights[row] += weighing.class_weights[label]
+            weighing.totals[label] += weighing.class_weights[label]
 
 
 @kernel
-def put_in_order(weighing: Weighing, rows: Indices, column: int, ordered: Indices) -> None:
+def weigh_node(weighing: Weighing, node: int, rows: Indices) -> None:
+    """Put the rows in R's order, and add them up in `totals`. Most large nodes never need it."""
+    if weighing.weighed[0] == node:
+        return
+    weighing.weighed[0] = node
+    if weighing.noise and weighing.sorted_by[node] >= 0:
+        _put_in_order(weighing, rows, weighing.sorted_by[node], rows)
+    clear(weighing.totals)
+    for row in rows:
+        weighing.totals[np.uint64(weighing.classes[row])] += weighing.weights[row]
+
+
+@kernel
+def _put_in_order(weighing: Weighing, rows: Indices, column: int, ordered: Indices) -> None:
     """List the rows in `ordered`, which may be `rows` itself, as R sorts the column."""
     sorter, places = weighing.sorter, weighing.places[column]
     fill(sorter, places, len(places), rows, None, 1)
@@ -117,9 +129,10 @@ def _changed(group: Group, totals: Floats, label: int, change: float) -> Group:
 
 
 @kernel
-def score_cuts(weighing: Weighing, rows: Indices, column: int, ranks: Indices) -> None:
+def score_cuts(weighing: Weighing, node: int, rows: Indices, column: int, ranks: Ranks) -> None:
     """Fill `weighing.scores`. To round as R does, each side is kept as running sums."""
-    put_in_order(weighing, rows, column, weighing.ordered)
+    weigh_node(weighing, node, rows)
+    _put_in_order(weighing, rows, column, weighing.ordered)
     low, high = weighing.sides[0], weighing.sides[1]
     for i, total in enumerate(weighing.totals):
         low[i], high[i] = 0, total

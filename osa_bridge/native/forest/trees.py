@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers
-from osa_bridge.native.forest.bins import Indices
+from osa_bridge.native.forest.bins import Indices, Ranks
 from osa_bridge.native.kernels import inlined, kernel, view
 from osa_bridge.native.random.stream import Stream, scaled_index, uniform
 
@@ -93,7 +93,7 @@ def add_children(tree: Nodes, growth: Growth, parent: int, left: int, left_rows:
 
 
 @kernel
-def partition(rows: Indices, ranks: Indices, keys: Floats, cut: float, spare: Indices) -> int:
+def partition(rows: Indices, ranks: Ranks, keys: Floats, cut: float, spare: Indices) -> int:
     """Move the rows whose rank has a key up to `cut` to the front, in order, and count them."""
     front = back = np.uint64(0)
     for row in rows:
