@@ -51,7 +51,7 @@ class Ranked(NamedTuple):
 
     @property
     def most_levels(self) -> int:
-        return int(np.diff(self.starts).max())
+        return int((self.starts[1:] - self.starts[:-1]).max())
 
 
 @view

@@ -136,7 +136,7 @@ class MissForest(Imputer):
         grown = partial(
             quantised_forest,
             inputs=known,
-            columns=np.delete(np.arange(p), j),
+            columns=np.flatnonzero(np.arange(p) != j),
             ntree=ntree,
             sample_size=min(len(values), self.sampsize or len(values)),
             mtry=min(self.mtry or isqrt(p), p - 1),

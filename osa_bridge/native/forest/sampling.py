@@ -30,7 +30,7 @@ class Sample(NamedTuple):
         n = len(stratum)
         return cls(
             members=np.argsort(stratum, kind="stable").astype(np.uint32),
-            strata=np.column_stack([np.bincount(stratum), sizes]).astype(np.int64),
+            strata=np.array([np.bincount(stratum), sizes], np.int64).T.copy(),
             replace=bool(replace),
             weights=np.zeros(0) if weights is None else weights / weights.max(),
             subtotals=np.zeros(0 if weights is None else 2 << n.bit_length()),
