@@ -16,6 +16,7 @@ from osa_bridge.wording import listing
 
 MOST_LEVELS = 53
 """R keeps the levels that go left as the bits of one double."""
+_LARGEST_OUTCOME = 1e140
 
 
 class BaseForest(Weighted):
@@ -319,6 +320,8 @@ class BaseRandomForestRegressor(BaseForest, Regressor):
     def _learn_inputs(self, X: Floats, y: Floats) -> None:
         self._check_settings(default_mtry=max(X.shape[1] // 3, 1))
         self.sampsize_ = [self._plain_sample_size(self.sampsize, len(y))]
+        if np.abs(y).max() > _LARGEST_OUTCOME:
+            raise InputError("The outcome is too large for its squares to be added. Rescale it.")
 
     def _keep_out_of_bag(self, y: Floats, means: Floats, times: Floats, errors: Floats) -> None:
         self.oob_times_, self.oob_errors_ = times.astype(np.int64), errors

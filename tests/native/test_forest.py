@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.native.forest.bins import Ranked
 
 
 def cohort(seed, n, p, positive_share=0.5):
@@ -66,7 +67,9 @@ RESULTS = (
 )
 
 
-def assert_same_forest(X, y, weights=None, kind="RandomForest", *, random_state, **parameters):
+def assert_same_forest(
+    X, y, weights=None, kind="RandomForest", *, random_state, rtol=1e-12, **parameters
+):
     """Every result is R's, and both engines leave the stream at the same place."""
     ours, theirs = (
         getattr(engine, kind)(**parameters, random_state=native.Stream(random_state))
@@ -88,7 +91,7 @@ def assert_same_forest(X, y, weights=None, kind="RandomForest", *, random_state,
         assert_allclose(ours.predict(rows), theirs.predict(rows), rtol=0, atol=1e-8)
     for name in RESULTS:
         if hasattr(theirs, name):
-            assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-12, 1e-10, err_msg=name)
+            assert_allclose(getattr(ours, name), getattr(theirs, name), rtol, 1e-10, err_msg=name)
     return ours, theirs
 
 
@@ -158,6 +161,37 @@ def test_stratified_samples_are_rs(table, count, options, weighted, by_site, sha
 def test_regression_is_rs(table, decimals, options, weighted):
     X, y = table[0], table[1].round(decimals)
     assert_same_forest(X, y, weights_for(y, weighted), "RandomForestRegressor", **options)
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    "reshape",
+    [np.zeros_like, np.sign, lambda y: y * 1e-170, lambda y: y + 1e4, lambda y: np.r_[1e5, y[1:]]],
+)
+def test_regression_is_rs_for_awkward_outcomes(reshape):
+    X, y = mixed_table(1, 150, 6, [3, 12])
+    # Far from the mean, R's gains lose digits by cancellation, so this is the manual's bound.
+    settings = {"ntree": 8, "random_state": 1, "rtol": 1e-8}
+    assert_same_forest(X, reshape(y), kind="RandomForestRegressor", **settings)
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("classwt", [[1e-9, 1, 1], [1e6, 1, 1], [1e-7, 1]], ids=str)
+def test_votes_are_rs_where_a_class_weighs_next_to_nothing(classwt):
+    X, score = mixed_table(1, 150, 6, [3, 12])
+    assert_same_forest(X, classes_of(score, len(classwt)), classwt=classwt, ntree=8, random_state=1)
+
+
+@pytest.mark.r
+def test_regression_is_rs_on_thousands_of_rows():
+    X, y = mixed_table(2, 4500, 4, [5])
+    assert_same_forest(X, y, kind="RandomForestRegressor", ntree=3, random_state=1)
+
+
+@pytest.mark.parametrize("levels", [2**16, 2**16 + 1])
+def test_every_distinct_value_keeps_its_own_rank(levels):
+    X = np.arange(levels, 0.0, -1)[:, None]
+    assert_array_equal(Ranked.exactly(X).ranks, X.T - 1)
 
 
 @pytest.mark.r
@@ -270,6 +304,11 @@ def test_constant_inputs_are_refused():
 def test_bad_parameters_are_named(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         native.RandomForest(**bad).fit(*cohort(0, 20, 3))
+
+
+def test_an_outcome_whose_squares_overflow_is_refused():
+    with pytest.raises(InputError, match="Rescale"):
+        native.RandomForestRegressor().fit([[0], [1]], [0, 1e200])
 
 
 def test_a_factor_with_too_many_levels_is_named():

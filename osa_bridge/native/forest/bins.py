@@ -45,7 +45,7 @@ class Ranked(NamedTuple):
         order = np.argsort(X.T, axis=1)
         ascending = np.take_along_axis(X.T, order, axis=1)
         is_new = np.diff(ascending, axis=1, prepend=-np.inf) > 0
-        ranks = np.empty(order.shape, rank_type(is_new.sum(axis=1).max()))
+        ranks = np.empty(order.shape, rank_type(int(is_new.sum(axis=1).max())))
         np.put_along_axis(ranks, order, is_new.cumsum(axis=1) - 1, axis=1)
         return cls(ranks, ascending[is_new], np.append(0, is_new.sum(axis=1).cumsum()))
 
@@ -102,7 +102,7 @@ def fill(
         for row in rows:
             bins.sums[_cell(ranks[row], row, lane, lanes)] += bins.loads[row]
             bits |= 1 << ranks[row]
-        return _list_bits(bits, 0, bins.used, 0)
+        return _list_bits(bits, 0, bins.used, 0, 1)
     for row in rows:
         rank = ranks[row]
         bins.sums[_cell(rank, row, lane, lanes)] += bins.loads[row]
@@ -110,9 +110,10 @@ def fill(
         bins.summary[np.uint64(rank >> 12)] |= 1 << (rank >> 6 & 63)
     words = count = 0
     for i, bits in enumerate(bins.summary):
-        words, bins.summary[i] = _list_bits(bits, 64 * i, bins.words, words), 0
+        words, bins.summary[i] = _list_bits(bits, 64 * i, bins.words, words, _BATCH), 0
     for word in bins.words[:words]:
-        count, bins.marks[word] = _list_bits(bins.marks[word], 64 * word, bins.used, count), 0
+        count = _list_bits(bins.marks[word], 64 * word, bins.used, count, _BATCH)
+        bins.marks[word] = 0
     return count
 
 
@@ -124,9 +125,9 @@ def _cell(rank: int, row: int, lane: Indices | None, lanes: int) -> np.uint64:
 
 
 @inlined
-def _list_bits(bits: int, offset: int, listed: Indices, count: int) -> int:
+def _list_bits(bits: int, offset: int, listed: Indices, count: int, batch: int) -> int:
     while bits:
-        for _ in range(_BATCH):
+        for _ in range(batch):
             listed[np.uint64(count)] = offset + lowest_bit(bits)
             count, bits = count + (bits != 0), bits & (bits - 1)
     return count

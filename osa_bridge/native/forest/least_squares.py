@@ -29,7 +29,6 @@ from osa_bridge.native.forest.trees import (
 from osa_bridge.native.kernels import inlined, kernel
 from osa_bridge.native.random.stream import Stream, skip
 
-
 _FINEST_STEP = 2.0**-500  # whose square is still above zero
 
 
@@ -86,7 +85,7 @@ def _load(rows: Indices, mean: float, summing: Summing) -> _Node:
     bits = frexp(len(rows))[1]
     step, distinct, total = max(reach / (1 << min(62 - 2 * bits, 48)), _FINEST_STEP), 0, 0
     for row in rows:
-        steps = int((summing.y[row] - mean) / step)
+        steps = int(np.rint((summing.y[row] - mean) / step))
         summing.distinct[np.uint64(distinct)] = row
         distinct, total = distinct + (loads[row] == 0), total + steps
         loads[row] += 1 + (steps << bits)
@@ -97,7 +96,7 @@ def _load(rows: Indices, mean: float, summing: Summing) -> _Node:
 @inlined
 def _doubt(node: _Node, gain: float) -> float:
     """How far R's difference of two gains up to `gain` may be from ours."""
-    # Each outcome is off by under a step, and so a gain's square root by under this.
+    # Each outcome is off by less than a step, and so a gain's square root by less than this.
     slack = node.step * sqrt(node.draws)
     return node.noise + 2 * slack * (2 * sqrt(gain) + slack)
 

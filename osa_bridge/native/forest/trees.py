@@ -152,7 +152,9 @@ class Forest(NamedTuple):
         return cls(np.empty(ntree * (2 * leaves - 1), NODE), np.zeros(ntree + 1, np.int64))
 
     def trimmed(self) -> "Forest":
-        return Forest(self.nodes[: self.roots[-1]].copy(), self.roots)
+        """Give back the unused room. A copy would double the peak memory of a large forest."""
+        self.nodes.resize(self.roots[-1], refcheck=False)
+        return self
 
     def predict(self, X: Floats) -> Floats:
         """The mean over the trees."""
