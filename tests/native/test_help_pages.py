@@ -1,9 +1,9 @@
-"""The MASS, glmnet and bnlearn rows of docs/help-page-fits.md: each twin against plain R."""
+"""The MASS, glmnet, bnlearn and randomForest rows of docs/help-page-fits.md, against plain R."""
 
 import numpy as np
 import pytest
 from formulaic import model_matrix
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from osa_bridge import native
 from osa_bridge.estimators.polr import METHODS
@@ -136,3 +136,67 @@ def test_bayesian_classifiers(model, learner, method, rows):
         list(train, new, t(attr(predict(fit, new, prob = TRUE), "prob")))""")
     model.fit(train.drop(columns="A"), train.A)
     assert_allclose(model.predict_proba(new.drop(columns="A")), expected, atol=1e-8)
+
+
+IRIS, SEPALS = "x <- iris[-5]; y <- iris$Species", "x <- iris[-1]; y <- iris[[1]]"
+ROUGHLY_FIXED = "for (j in 1:4) x[sample(150, 10), j] <- NA; x <- randomForest::na.roughfix(x)"
+CARS = "data(imports85, package = 'randomForest'); d <- droplevels(na.omit(imports85[-2]))"
+VERSICOLOR = "weights <- ifelse(iris$Species == 'versicolor', 3, 1)"
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "only_in_r"),
+    [
+        (IRIS, {}, ""),
+        (IRIS, {"importance": True}, "proximity = TRUE"),
+        (IRIS, {"sampsize": [20, 30, 20]}, ""),
+        (IRIS, {"maxnodes": 4, "ntree": 30}, ""),
+        (f"{IRIS}; {VERSICOLOR}", {}, ""),
+        (f"{IRIS}; {ROUGHLY_FIXED}", {}, ""),
+        (f"{IRIS}; rows <- runif(150) < 0.8; x <- x[rows, ]; y <- y[rows]", {}, ""),
+        ("x <- matrix(runif(500), 100); y <- gl(2, 50)", {}, ""),
+        (f"{CARS}; x <- d[names(d) != 'numOfDoors']; y <- d$numOfDoors", {"ntree": 100}, ""),
+        (f"{CARS}; x <- d[names(d) != 'price']; y <- d$price", {"ntree": 100}, ""),
+        ("d <- na.omit(airquality); x <- d[-1]; y <- d$Ozone", {"importance": True}, ""),
+        ("d <- na.omit(airquality); x <- d[-1]; y <- d$Ozone", {"importance": True, "mtry": 3}, ""),
+        ("x <- mtcars[-1]; y <- mtcars$mpg", {"importance": True, "ntree": 1000}, ""),
+        ("x <- cbind(swiss[-c(1, 5)], few = swiss$Catholic < 50); y <- sqrt(swiss[[1]])", {}, ""),
+        ("x <- data.frame(a = gl(53, 10), b = runif(530)); y <- rnorm(530)", {"ntree": 10}, ""),
+        (SEPALS, {"ntree": 101}, "proximity = TRUE, oob.prox = FALSE"),
+        (f"{SEPALS}; {VERSICOLOR}", {}, ""),
+    ],
+)
+def test_forests(data, settings, only_in_r):
+    X, y, weights, expected, errors, importances = evaluate(
+        f"""weights <- NULL; {data}; set.seed(71)
+        arguments <- c(list(x, y, weights = weights), list({only_in_r}), settings)
+        fit <- do.call(randomForest::randomForest, arguments)
+        list(x, y, weights, unclass(predict(fit, x, if (is.factor(y)) "prob" else "response")),
+             c(fit$mse, fit$err.rate)[seq_len(fit$ntree)], randomForest::importance(fit))""",
+        seed=1,
+        settings=settings,
+    )
+    classify = y.dtype == "category"
+    twin = native.RandomForest if classify else native.RandomForestRegressor
+    model = twin(random_state=71, **settings).fit(X, y, weights)
+    assert_allclose((model.predict_proba if classify else model.predict)(X), expected, 0, 1e-8)
+    assert_allclose(model.oob_errors_, errors, 1e-10)
+    assert_allclose(model.impurity_importance_, importances[:, -1], 1e-10)
+    if model.importance:
+        assert_allclose(model.permutation_importance_, importances[:, -2], 1e-10)
+
+
+@pytest.mark.parametrize(
+    ("call", "count"),
+    [("combine(fifty(), fifty(), fifty())", 3), ("grow(fifty(), 50)", 2)],
+)
+def test_forests_joined_from_one_stream(call, count):
+    iris, expected = evaluate(
+        f"""fifty <- function() randomForest::randomForest(Species ~ ., iris, ntree = 50)
+        fit <- with(asNamespace("randomForest"), function(fifty) {call})(fifty)
+        list(iris, unclass(predict(fit, iris, "vote", norm.votes = FALSE)))""",
+        seed=1,
+    )
+    X, forest = iris.iloc[:, :4], native.RandomForest(50, random_state=native.Stream(1))
+    shares = sum(forest.fit(X, iris.Species).predict_proba(X) for _ in range(count))
+    assert_array_equal((50 * shares).round(), expected)
