@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cohort, Variable
+from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cohort, Reading, Variable
 from osa_bridge.modelling.encoding import Encoder
 
 if TYPE_CHECKING:
@@ -75,12 +75,21 @@ class CardEncoder(Encoder):
         return pd.DataFrame(values, filled.index, filled.columns)
 
     def worded(self, condition: "Condition") -> str:
-        """Which answers meet the condition, such as `3 or more`. It says nothing of blanks."""
+        """Which answers meet the condition, such as `3 or more`, and which gaps are no blanks."""
         variable = self.variables[condition.column]
-        if not variable.levels:
-            reading = self._readings.get(variable.name)
-            amount = f"{condition.cut:.15g} {reading.unit if reading else ''}".rstrip()
-            return f"under {amount}" if condition.negated else f"{amount} or more"
+        reading = self._readings.get(variable.name, Reading())
+        if variable.levels:
+            text = self._levels_worded(variable, condition)
+        else:
+            amount = f"{condition.cut:.15g} {reading.unit}".rstrip()
+            text = f"under {amount}" if condition.negated else f"{amount} or more"
+        if reading.blank is not None:
+            text += f"; left empty, it counts as {reading.blank}"
+        if reading.skipped is not None and not reading.choice:
+            text += f"; if it was not to be asked, it counts as {reading.skipped}"
+        return text
+
+    def _levels_worded(self, variable: Variable, condition: "Condition") -> str:
         levels, common = np.array(variable.levels, dtype=object), self._common[variable.name]
         codes = self._codes[variable.name]
         met = condition.met_by(codes)

@@ -1,0 +1,96 @@
+"""The points score as a page to print. It holds all that is needed to use the score."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from osa_bridge.report.page import template
+from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import share_interval, with_interval
+from osa_bridge.results.store import replacing
+from osa_bridge.wording import counted
+
+CARD = "card.html"
+
+
+@dataclass(frozen=True)
+class Card:
+    file: str
+    subset: str
+    method: str
+    items: pd.DataFrame
+    risks: pd.DataFrame
+    performance: str
+
+    @property
+    def cut(self) -> str:
+        flagged = self.risks["total"][self.risks["screen_positive"]]
+        if len(flagged) == len(self.risks):
+            return "Every total screens positive: no cut finds enough of the cases."
+        return f"A total of {flagged.min()} or more screens positive."
+
+
+def _performance(view: RunView, subset: str, method: str) -> str:
+    if not (found := view.expected(subset, method)):
+        return "It could not be tested."
+    text = (
+        "In subjects who were kept out of its making, the AUC was "
+        f"{with_interval(*found['auc'][:3])}. The cut found "
+        f"{share_interval(found['screen_sensitivity'])} of cases and cleared "
+        f"{share_interval(found['screen_specificity'])} of controls (95% intervals)."
+    )
+    if view.better_than_chance(subset, method):
+        return text
+    return f"{text} The study did not show this score to be better than chance."
+
+
+def _files(view: RunView) -> dict[str, str]:
+    """Each subset's file. `CARD` is that of the score which `predict` takes, and comes first."""
+    subsets = view.settings.subsets
+    chosen = view.table("card_risks").merge(view.rows("models", selected=True)[["subset", "method"]])
+    sizes = {name: len(view.cohort.codebook.subsets[name]) for name in subsets}
+    first = chosen["subset"].iloc[0] if len(chosen) else max(subsets, key=sizes.__getitem__)
+    return {first: CARD} | {name: f"card-{name}.html" for name in subsets if name != first}
+
+
+def cards(view: RunView) -> list[Card]:
+    found = []
+    for subset, file in _files(view).items() if len(view.table("card_risks")) else ():
+        items = view.rows("card_items", subset=subset).query("split.isna()")
+        if len(items):
+            method, risks = view.author("card_items"), view.rows("card_risks", subset=subset)
+            items = items.assign(label=items["variable"].map(view.short_label))
+            performance = _performance(view, subset, method)
+            found.append(Card(file, subset, method, items, risks, performance))
+    return found
+
+
+def _risk(value: float) -> str:
+    """No risk is rounded to a certainty."""
+    return "< 0.1%" if value < 0.001 else "> 99.9%" if value > 0.999 else f"{value:.1%}"
+
+
+def write_cards(folder: Path, view: RunView) -> None:
+    """Write `card.html`, and a card for each other subset."""
+    if view.manifest.command == "validate":
+        return
+    for file in _files(view).values():
+        (folder / file).unlink(missing_ok=True)
+    codebook, outcome = view.cohort.codebook, view.cohort.outcome
+    for card in cards(view):
+        html = template(CARD).render(
+            card=card,
+            title=view.manifest.data_name,
+            inputs=view.in_subset(card.subset),
+            synthetic=view.manifest.synthetic,
+            outcome=f"{codebook.outcome} {'' if codebook.positive[0] in '<>' else 'is '}"
+            + codebook.positive,
+            subjects=counted(len(outcome), "subject"),
+            cases=counted(int(outcome.sum()), "case"),
+            scope=view.scope,
+            date=view.manifest.created[:10],
+            risk=_risk,
+        )
+        with replacing(folder / card.file) as scratch:
+            scratch.write_text(html, encoding="utf-8")

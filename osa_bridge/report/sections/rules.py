@@ -1,0 +1,70 @@
+"""The instruments that are in use already, and what a model would save beside them."""
+
+import pandas as pd
+
+from osa_bridge.report.blocks import Block, Section, Table, as_text
+from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import percent, share_interval, spans, with_interval
+from osa_bridge.results.estimates import Fit
+from osa_bridge.results.intervals import Estimate
+from osa_bridge.wording import counted
+
+
+def _definition(view: RunView, name: str) -> str:
+    rule = view.cohort.codebook.rules[name]
+    text = f"{rule.combine} of {counted(len(rule.items), 'item')} {rule.sign} {rule.cut:g}"
+    if all(item.scores for item in rule.items):
+        scores = [score for item in rule.items for score in item.scores]
+        return f"{text}, scored {min(scores):g} to {max(scores):g}"
+    return text
+
+
+def _rules_table(view: RunView) -> Table:
+    shown, rows = [], []
+    for name in view.rules:
+        found = {m: view.estimate(None, name, m) for m in ("sensitivity", "specificity", "auc")}
+        *rates, auc = found.values()
+        cells = [*map(share_interval, rates), with_interval(*auc[:3])]
+        shown.append([name, _definition(view, name), *cells])
+        rows.append({"rule": name} | spans(found))
+    return Table(
+        "rules",
+        "The existing instruments, as they stand",
+        "On the models' test subjects, with 95% intervals. Only answered items count, and a "
+        "subject who answered none is not flagged. The AUC is that of the total.",
+        pd.DataFrame(shown, columns=["Rule", "Positive if", "Sensitivity", "Specificity", "AUC"]),
+        data=pd.DataFrame(rows),
+    )
+
+
+def _verdict(saved: Estimate) -> str:
+    return "refers fewer" if saved.low > 0 else "refers more" if saved.high < 0 else "no clear gap"
+
+
+def _referrals_table(view: RunView, models: dict[str, Fit]) -> Table:
+    shown, rows = [], []
+    for name in view.rules:
+        sensitivity = view.estimate(None, name, "sensitivity").mean
+        for label, fit in models.items():
+            by_rule, saved = view.against_rule(name, *fit)
+            cells = [as_text(by_rule, 1), with_interval(*saved[:3], digits=1), _verdict(saved)]
+            shown.append([name, percent(sensitivity), label, *cells])
+            about = {"rule": name, "sensitivity": sensitivity, "subset": fit[0], "method": fit[1]}
+            rows.append(about | {"referred_by_rule": by_rule} | spans({"saved": saved}))
+    names = ["Rule", "Cases found", "Against", "The rule refers", "The model saves", "The model"]
+    return Table(
+        "referrals saved",
+        "Referrals per 100 people, to find as many cases as the rule",
+        "Both are scored on the same subjects, with the model's cut moved to the rule's "
+        f"sensitivity. The interval is 95%, and the figures hold {view.scope}.",
+        pd.DataFrame(shown, columns=names),
+        data=pd.DataFrame(rows),
+    )
+
+
+def section(view: RunView, models: dict[str, Fit]) -> Section:
+    """`models` are those to hold against each rule, by their labels."""
+    blocks: list[Block] = []
+    if view.rules:
+        blocks += [_rules_table(view), *([_referrals_table(view, models)] if models else [])]
+    return Section("Against the existing instruments", blocks)
