@@ -371,6 +371,15 @@ class Evaluation:
         table["better"] = (table["gap"] > 0) & (table["p"] < ALPHA)
         return table.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
 
+    def card_lengths(self, subset: str) -> pd.DataFrame:
+        """The AUC of the best points score of each length: `mean`, `low` and `high`."""
+        rows = self.table("card_lengths").query("subset == @subset").dropna(subset="auc")
+        found = {}
+        for items, aucs in rows.groupby("items")["auc"]:
+            trials = concordance_trials(aucs.mean(), np.array(self.tested[::-1]))
+            found[items] = score_interval(aucs, self._test_share, trials)[:3]
+        return pd.DataFrame(found.values(), list(found), ["mean", "low", "high"])
+
     def sample_size(self, parameters: int) -> SampleSize:
         """Riley's verdict on the cohort, for a model of so many parameters and the AUC found."""
         expected = self.expected(*(self.choice or next(self.subset_ranking["method"].items())))
