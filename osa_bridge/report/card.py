@@ -48,7 +48,9 @@ def _performance(view: RunView, subset: str, method: str) -> str:
 def _files(view: RunView) -> dict[str, str]:
     """Each subset's file. `CARD` is that of the score which `predict` takes, and comes first."""
     subsets = view.settings.subsets
-    chosen = view.table("card_risks").merge(view.rows("models", selected=True)[["subset", "method"]])
+    chosen = view.table("card_risks").merge(
+        view.rows("models", selected=True)[["subset", "method"]]
+    )
     sizes = {name: len(view.cohort.codebook.subsets[name]) for name in subsets}
     first = chosen["subset"].iloc[0] if len(chosen) else max(subsets, key=sizes.__getitem__)
     return {first: CARD} | {name: f"card-{name}.html" for name in subsets if name != first}

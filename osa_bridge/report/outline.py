@@ -20,6 +20,7 @@ from osa_bridge.report.sections import (
     performance,
     procedure,
     risks,
+    rules,
     screening,
     subgroups,
 )
@@ -44,7 +45,7 @@ def numbered(sections: Sequence[Section]) -> list[Section]:
 
 
 def sections(view: RunView) -> list[Section]:
-    first = (overview, participants, grades, screening, risks, final_model)
+    first = (overview, participants, grades, screening, rules, risks, final_model)
     main = [part.section(view) for part in first]
     main += [*subgroups.sections(view), comparison.section(view), procedure.section(view)]
     if view.rankings:

@@ -51,7 +51,7 @@ def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool, str]]]]:
     return styles, rows
 
 
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("osa_bridge.report"),
         autoescape=True,
@@ -65,7 +65,7 @@ def _template() -> jinja2.Template:
         grid=_grid,
     )
     environment.globals["half"] = HALF
-    return environment.get_template("page.html")
+    return environment.get_template(name)
 
 
 def _file(folder: Path, name: str) -> Path:
@@ -106,7 +106,7 @@ def write_page(
         _file(folder / "figures", f"{stems[figure]}.png").write_bytes(picture.png)
         _file(folder / "figures", f"{stems[figure]}.pdf").write_bytes(picture.pdf)
 
-    html = _template().render(
+    html = template("page.html").render(
         title=title,
         subtitle=subtitle,
         synthetic=synthetic,

@@ -9,6 +9,7 @@ from osa_bridge import report
 from osa_bridge.paper import numbering, printed, replication
 from osa_bridge.report import outline, summary, validation
 from osa_bridge.report.blocks import Section
+from osa_bridge.report.card import write_cards
 from osa_bridge.report.sections.validated import ValidationView
 from osa_bridge.report.view import RunView
 from osa_bridge.results.store import Run
@@ -37,6 +38,8 @@ def write_report(run: Run, jobs: int = 1) -> Path:
     """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone."""
     manifest, settings = run.manifest, run.manifest.settings
     engine = "R" if settings.engine == "r" else "Native"
+    if "card_risks" in manifest.tables:
+        write_cards(run.folder, _view(run))
     return report.write_page(
         run.folder,
         f"{'Validation' if manifest.development else 'Screening study'}: {manifest.data_name}",

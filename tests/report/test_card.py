@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import osa_bridge
+from osa_bridge.cohort import load_cleaned
 from osa_bridge.study.reporting import sections
 from tests.clinic import cli
 from tests.study.test_card import STUDY, by_hand, children, study
@@ -60,7 +61,8 @@ def test_the_cards_and_the_report_quote_no_rare_answer_or_id_and_keep_text_as_te
         assert not re.search(r"[\s>,]c\d{3}[\s<,]", text)
     assert not any("<b>rested" in page or "<i>old" in page for page in pages.values())
     assert "Research output, not a diagnosis" in pages["card.html"]
-    assert "240 subjects, with 96 cases" in pages["card.html"]
+    outcome = load_cleaned(run.folder).cohort.outcome
+    assert f"{len(outcome)} subjects, with {outcome.sum()} cases" in pages["card.html"]
 
 
 def test_the_report_counts_the_splits_that_chose_each_item_and_gives_each_length(run):
@@ -78,7 +80,12 @@ def test_the_report_counts_the_splits_that_chose_each_item_and_gives_each_length
 @pytest.mark.skipif(not which("chromium"), reason="needs Chromium")
 def test_the_card_prints_on_one_page(run, tmp_path):
     options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}"]
-    command = ["chromium", *options, f"--print-to-pdf={tmp_path}/card.pdf", run.folder / "card.html"]
+    command = [
+        "chromium",
+        *options,
+        f"--print-to-pdf={tmp_path}/card.pdf",
+        run.folder / "card.html",
+    ]
     subprocess.run(command, check=True, capture_output=True)
     assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "card.pdf").read_bytes())) == 1
 

@@ -27,7 +27,9 @@ def _items_table(view: RunView, card: Card) -> Table:
     )
 
 
-def _draw_lengths(rows: pd.DataFrame, asked: int, full: dict[str, Estimate], canvas: Canvas) -> None:
+def _draw_lengths(
+    rows: pd.DataFrame, asked: int, full: dict[str, Estimate], canvas: Canvas
+) -> None:
     axes = canvas.add_subplot(xlabel="Most items on the card", ylabel="AUC", xticks=rows.index)
     axes.fill_between(rows.index, rows["low"], rows["high"], alpha=0.15, linewidth=0)
     axes.plot(rows["mean"], "o-", markersize=4, label="Points score")

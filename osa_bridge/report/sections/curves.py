@@ -18,6 +18,9 @@ _GUIDE: dict[str, Any] = {"color": style.GREY, "linewidth": 1, "linestyle": ":"}
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 _DASHES = ("-", "--", "-.")
 _SUBJECTS_PER_GROUP = 25
+_RULE_COLOURS = (style.RED, style.PURPLE, style.SKY, style.BLACK)
+
+Point = tuple[float, float]
 
 
 def _percent_axes(canvas: Canvas, xlabel: str, ylabel: str) -> Axes:
@@ -33,10 +36,27 @@ def _band(axes: Axes, band: Band, label: str) -> None:
     axes.plot(band.x, band.value, color=style.BLUE, label=label)
 
 
-def _draw_roc(lines: dict[str, Floats], point: tuple[float, float], canvas: Canvas) -> None:
+def _rule_look(place: int, name: str) -> dict[str, Any]:
+    colour = _RULE_COLOURS[place % len(_RULE_COLOURS)]
+    return {"color": colour, "linewidth": 1, "label": f"Rule {style.shorten(name, 20)}"}
+
+
+def _operating_point(view: RunView, fit: Fit, cut: str | None) -> Point:
+    point = view.screening(*fit, cut)
+    return 1 - point.specificity.mean, point.sensitivity.mean
+
+
+def _draw_roc(
+    lines: dict[str, Floats], point: Point, rules: dict[str, tuple[Floats, Point]], canvas: Canvas
+) -> None:
     axes = _percent_axes(canvas, "Controls flagged (%)", "Cases found (%)")
     for (label, found), dashes in zip(lines.items(), _DASHES, strict=False):
         axes.plot(np.r_[0, _FALSE_POSITIVE_RATES], np.r_[0, found], dashes, label=label)
+    for place, (name, (found, its_cut)) in enumerate(rules.items()):
+        (line,) = axes.plot(
+            np.r_[0, _FALSE_POSITIVE_RATES], np.r_[0, found], **_rule_look(place, name)
+        )
+        axes.plot(*its_cut, "s", color=line.get_color(), markersize=5)
     axes.plot(*point, "o", color=style.BLACK, label="The cut")
     axes.plot([0, 1], [0, 1], label="Guessing", **_GUIDE)
     axes.legend(loc="lower right")
@@ -47,13 +67,19 @@ def roc_figure(view: RunView, fit: Fit, cut: str | None) -> Figure:
         label: view.roc(*each, _FALSE_POSITIVE_RATES, cut)
         for label, each in view.with_rivals(fit).items()
     }
-    point = view.screening(*fit, cut)
+    rules = {
+        name: (
+            view.roc(None, name, _FALSE_POSITIVE_RATES),
+            _operating_point(view, (None, name), cut),
+        )
+        for name in view.rules
+    }
     return Figure(
         "roc",
         view.titled("ROC curve", cut),
         "Each point is one possible cut. The nearer the top left corner, the better cases are "
-        "told from controls.",
-        partial(_draw_roc, lines, (1 - point.specificity.mean, point.sensitivity.mean)),
+        "told from controls." + " A square is a rule's own cut-off." * bool(rules),
+        partial(_draw_roc, lines, _operating_point(view, fit, cut), rules),
         size=_SIZE,
         subset=cut or "",
     )
@@ -86,12 +112,16 @@ def calibration_figure(view: RunView, fit: Fit, cut: str | None) -> Figure:
     )
 
 
-def _draw_decisions(bands: dict[str, Band], prevalence: float, canvas: Canvas) -> None:
+def _draw_decisions(
+    bands: dict[str, Band], rules: dict[str, Floats], prevalence: float, canvas: Canvas
+) -> None:
     axes = _percent_axes(canvas, "Risk at which you would refer (%)", "Net benefit per 100 people")
     (label, first), *others = bands.items()
     _band(axes, first, label)
     for (label, band), colour, dashes in zip(others, style.PALETTE[1:], _DASHES[1:], strict=False):
         axes.plot(band.x, band.value, dashes, color=colour, label=label)
+    for place, (name, benefit) in enumerate(rules.items()):
+        axes.plot(first.x, benefit, **_rule_look(place, name))
     everyone = curves.net_benefit([1, 0], [1, 1], first.x, prevalence)
     axes.plot(first.x, everyone, label="Refer everyone", color="#C4C4C4", linewidth=3, zorder=1)
     axes.axhline(0, color=style.BLACK, linewidth=0.8, label="Refer no one")
@@ -111,12 +141,18 @@ def decision_figure(view: RunView, fit: Fit, cut: str | None) -> Figure:
         bands[label] = curves.decision_curve(
             truth, local, thresholds, tested.groups, view.carried_to
         )
+    rules = {}
+    for name in view.rules:
+        tested = view.test_set(None, name)
+        rules[name] = curves.net_benefit(
+            tested.at()[0], tested.flagged()[0], thresholds, prevalence
+        )
     return Figure(
         "decision",
         view.titled("Decision curve", cut),
         "Cases found, less a charge for each needless referral. The model helps where it lies "
         "above referring everyone and no one.",
-        partial(_draw_decisions, bands, prevalence),
+        partial(_draw_decisions, bands, rules, prevalence),
         size=_SIZE,
         subset=cut or "",
     )

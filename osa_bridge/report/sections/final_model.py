@@ -7,6 +7,7 @@ import pandas as pd
 
 from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import HALF, Block, Canvas, Figure, Note, Section, Table, as_text
+from osa_bridge.report.sections import card
 from osa_bridge.report.view import RunView
 from osa_bridge.wording import counted, listed
 
@@ -158,4 +159,4 @@ def section(view: RunView) -> Section:
     if view.choice and view.rankings:
         blocks += [" ".join(findings.model(view)), *_selections(view)]
         blocks += [*reliance(view), *_equations(view, *view.choice)]
-    return Section("The model", blocks)
+    return Section("The model", blocks + card.blocks(view))

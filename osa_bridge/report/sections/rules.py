@@ -3,9 +3,10 @@
 import pandas as pd
 
 from osa_bridge.report.blocks import Block, Section, Table, as_text
+from osa_bridge.report.card import cards
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, share_interval, spans, with_interval
-from osa_bridge.results.estimates import Fit
+from osa_bridge.results.estimates import SELECTED, Fit
 from osa_bridge.results.intervals import Estimate
 from osa_bridge.wording import counted
 
@@ -41,17 +42,17 @@ def _verdict(saved: Estimate) -> str:
     return "refers fewer" if saved.low > 0 else "refers more" if saved.high < 0 else "no clear gap"
 
 
-def _referrals_table(view: RunView, models: dict[str, Fit]) -> Table:
+def _referrals_table(view: RunView) -> Table:
     shown, rows = [], []
     for name in view.rules:
         sensitivity = view.estimate(None, name, "sensitivity").mean
-        for label, fit in models.items():
+        for label, fit in _models(view).items():
             by_rule, saved = view.against_rule(name, *fit)
             cells = [as_text(by_rule, 1), with_interval(*saved[:3], digits=1), _verdict(saved)]
             shown.append([name, percent(sensitivity), label, *cells])
             about = {"rule": name, "sensitivity": sensitivity, "subset": fit[0], "method": fit[1]}
             rows.append(about | {"referred_by_rule": by_rule} | spans({"saved": saved}))
-    names = ["Rule", "Cases found", "Against", "The rule refers", "The model saves", "The model"]
+    names = ["Rule", "Cases found", "Model", "The rule refers", "The model saves", "Verdict"]
     return Table(
         "referrals saved",
         "Referrals per 100 people, to find as many cases as the rule",
@@ -62,9 +63,18 @@ def _referrals_table(view: RunView, models: dict[str, Fit]) -> Table:
     )
 
 
-def section(view: RunView, models: dict[str, Fit]) -> Section:
-    """`models` are those to hold against each rule, by their labels."""
+def _models(view: RunView) -> dict[str, Fit]:
+    """The study's model, and the card if there is one. None is picked for beating a rule."""
+    fit = view.featured
+    models = {"The model" if fit == SELECTED else view.name(fit[1]): fit}
+    for card in cards(view)[:1]:
+        if (card.subset, card.method) in view.predictions:
+            models[view.name(card.method)] = card.subset, card.method
+    return models
+
+
+def section(view: RunView) -> Section:
     blocks: list[Block] = []
     if view.rules:
-        blocks += [_rules_table(view), *([_referrals_table(view, models)] if models else [])]
+        blocks += [_rules_table(view), *([_referrals_table(view)] if view.rankings else [])]
     return Section("Against the existing instruments", blocks)
