@@ -12,8 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from osa_bridge.errors import InputError
 from osa_bridge.native import PointsScore
 from osa_bridge.native.score.conditions import roundest
-from osa_bridge.native.score.fitting import RIDGE
 
+RIDGE = PointsScore().penalty
 OFTEN = ["never", "rarely", "sometimes", "often", "always"]
 
 

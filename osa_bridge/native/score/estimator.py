@@ -13,7 +13,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier
 from osa_bridge.native.score.conditions import Condition, ordered_choices, unordered_choices
 from osa_bridge.native.score.search import Search
-from osa_bridge.parameters import require_counts
+from osa_bridge.parameters import require_counts, require_nonnegative
 from osa_bridge.wording import suggestion
 
 
@@ -39,6 +39,9 @@ class PointsScore(LogOddsClassifier):
     min_rows : int
         The fewest training rows that must answer on each side of a condition, and that must have
         a level for a condition to name it.
+    penalty : float
+        Half of this, times each item's squared log odds ratio, is added to the summed loss. The
+        default only keeps risks off 0 and 1. More gives steadier cards from few rows.
 
     Attributes
     ----------
@@ -69,6 +72,7 @@ class PointsScore(LogOddsClassifier):
         directions: Mapping[Hashable, int] | None = None,
         nominal: Sequence[Hashable] = (),
         min_rows: int = 1,
+        penalty: float = 0.04,
     ) -> None:
         self.max_items = max_items
         self.max_points = max_points
@@ -77,9 +81,13 @@ class PointsScore(LogOddsClassifier):
         self.directions = directions
         self.nominal = nominal
         self.min_rows = min_rows
+        self.penalty = penalty
 
     def _fit(self, X: Floats, y: Integers) -> None:
         require_counts(max_items=self.max_items, max_points=self.max_points, min_rows=self.min_rows)
+        require_nonnegative(self, "penalty")
+        if not self.penalty:
+            raise InputError("penalty is 0, so risks could reach 0 and 1. Give a number above it.")
         forced, forbidden = set(self._positions("force")), set(self._positions("forbid"))
         unordered = {j for j, factor in self.factors_.items() if not factor.ordered}
         unordered |= set(self._positions("nominal"))
@@ -109,6 +117,7 @@ class PointsScore(LogOddsClassifier):
             y,
             signs=[signs.get(j, 0) for j in inputs],
             forced=[j in forced for j in inputs],
+            penalty=float(self.penalty),
         )
         self.cards_ = list(search.cards(self.max_items, self.max_points))
         _, self.intercept_, self.slope_ = self.cards_[-1]

@@ -10,9 +10,6 @@ from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.native.kernels import inlined
 from osa_bridge.native.score.conditions import BLANK
 
-RIDGE = 0.04
-"""Half of this, times each item's squared log odds ratio, is added to the loss. It keeps risks
-off 0 and 1 where a card separates the classes, and is too small to matter elsewhere."""
 _SETTLED = 1e-9
 _MOST_STEPS = 50
 
@@ -33,6 +30,8 @@ class Problem(NamedTuple):
     signs: Integers
     """For each input, the sign that its points must have, or 0."""
     forced: NDArray[np.bool_]
+    penalty: float
+    """Half of this, times each item's squared log odds ratio, is added to the loss."""
 
 
 @_compiled
@@ -134,7 +133,7 @@ def fit_weights(problem: Problem, chosen: Integers, coefficients: Floats) -> flo
     """The loss with weights that need not be whole, fitted in place. No points can do better."""
     _, design, cases, counts = _cells(problem, chosen)
     while True:
-        loss = _logistic(design, cases, counts, RIDGE, coefficients)
+        loss = _logistic(design, cases, counts, problem.penalty, coefficients)
         worst, wrong_by = 0, 0.0
         for j, condition in enumerate(chosen):
             signed = coefficients[j + 1] * problem.signs[problem.columns[condition]]
@@ -169,13 +168,15 @@ def gains(problem: Problem, chosen: Integers, coefficients: Floats) -> Floats:
             if problem.members[condition] >> bin_ & 1:
                 residual += sums[bin_, 0]
                 weight += sums[bin_, 1]
-        gain = residual**2 / (weight * (total - weight) / total + RIDGE) / 2
+        gain = residual**2 / (weight * (total - weight) / total + problem.penalty) / 2
         found[condition] = gain if residual * problem.signs[column] >= 0 else -gain
     return found
 
 
 @_compiled
-def _fit_line(design: Floats, cases: Floats, counts: Floats, points: Floats, line: Floats) -> float:
+def _fit_line(
+    design: Floats, cases: Floats, counts: Floats, penalty: float, points: Floats, line: Floats
+) -> float:
     """The loss with these points. `line`, the intercept and slope, is fitted in place."""
     lowest = span = squares = 0.0
     for each in points:
@@ -190,7 +191,7 @@ def _fit_line(design: Floats, cases: Floats, counts: Floats, points: Floats, lin
             total += design[c, j + 1] * points[j]
         cases_at[int(total)] += cases[c]
         counts_at[int(total)] += counts[c]
-    ridge = RIDGE * max(squares, 1.0)
+    ridge = penalty * max(squares, 1.0)
     loss = _logistic(totals, cases_at, counts_at, ridge, line)
     if line[1] < 0:
         # More points must never mean less risk, even where a forced item says so.
@@ -225,7 +226,7 @@ def fit_points(
             is_new, points[j] = is_new or rounded != points[j], rounded
         if is_new:
             line = np.array([coefficients[0], largest / top])
-            loss = _fit_line(design, cases, counts, points, line)
+            loss = _fit_line(design, cases, counts, problem.penalty, points, line)
             if loss < lowest * (1 - 10 * _SETTLED):
                 lowest, best, best_line = loss, points.copy(), line
 
@@ -235,7 +236,7 @@ def fit_points(
         points[j] += 1 if move % 2 else -1
         move, unimproved = move + 1, unimproved + 1
         if low[j] <= points[j] <= high[j]:
-            loss = _fit_line(design, cases, counts, points, line)
+            loss = _fit_line(design, cases, counts, problem.penalty, points, line)
             if loss < lowest * (1 - 10 * _SETTLED):
                 lowest, best, best_line, unimproved = loss, points, line, 0
     return lowest, best, best_line

@@ -53,7 +53,12 @@ class Search:
     """`signs` and `forced` have an entry for each of `inputs`."""
 
     def __init__(
-        self, inputs: list[Choices], y: Integers, signs: list[int], forced: list[bool]
+        self,
+        inputs: list[Choices],
+        y: Integers,
+        signs: list[int],
+        forced: list[bool],
+        penalty: float,
     ) -> None:
         self._conditions = [condition for each in inputs for condition in each.conditions]
         self._columns = [j for j, each in enumerate(inputs) for _ in each.conditions]
@@ -71,6 +76,7 @@ class Search:
             np.array([members for each in inputs for members in each.members], dtype=np.int64),
             np.array(signs, dtype=np.int64),
             np.array(forced, dtype=bool),
+            penalty,
         )
 
     def cards(self, max_items: int, max_points: int) -> Iterator[Card]:
