@@ -12,7 +12,7 @@ from rich.table import Table
 from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
-from osa_bridge.results.store import REPORT, Run
+from osa_bridge.results.store import CARD, REPORT, Run
 from osa_bridge.study.pipeline import Monitor
 from osa_bridge.study.reporting import summarise
 from osa_bridge.wording import counted, printable
@@ -120,4 +120,6 @@ def print_summary(run: Run) -> None:
         say(f"\n{title}", style="bold")
         for paragraph in paragraphs:
             say(textwrap.fill(paragraph, WIDTH, initial_indent="  ", subsequent_indent="  "))
+    if (run.folder / CARD).exists():
+        say(f"Score card: {run.folder / CARD}")
     say(f"Report: {run.folder / REPORT}")

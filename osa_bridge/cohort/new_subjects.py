@@ -19,7 +19,7 @@ from osa_bridge.cohort.outcome import classes, code_outcome, target_of
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.readers import Data, read_new_table
 from osa_bridge.cohort.repeats import find_groups
-from osa_bridge.cohort.rules import rule_totals
+from osa_bridge.cohort.rules import rule_totals, rules_of
 from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
@@ -122,6 +122,7 @@ def read_second_cohort(
         raise InputError(f'No subject has an outcome in "{column.name}". Use `predict` instead.')
     index = subject_names(table, table.find(codebook.id or ""))
     log.subjects(index[~labelled], "no outcome", "the outcome is blank")
+    codebook = codebook.model_copy(update={"rules": rules_of(table, codebook.rules, log)})
     totals = rule_totals(table, codebook.rules, index, log, new=True)
     new = _subjects(table, codebook, log)
 

@@ -102,6 +102,20 @@ def _counted(item: Predictor, stated: ColumnSpec, where: str) -> Predictor:
     return Predictor(variable.model_copy(update={"levels": levels, "scores": scores}), reading)
 
 
+def rules_of(table: Table, rules: dict[str, Rule], log: Log) -> dict[str, Rule]:
+    """The rules whose items a second cohort has. A site need not use the same instruments."""
+    usable = {}
+    for name, rule in rules.items():
+        columns = (
+            each for item, reading in rule.readings.items() for each in reading.columns(item)
+        )
+        if absent := [column for column in columns if not table.find(column)]:
+            log.file("read", f'The rule "{name}" is left out: there is no {listing(absent, 8)}.')
+        else:
+            usable[name] = rule
+    return usable
+
+
 def rule_totals(
     table: Table, rules: dict[str, Rule], index: pd.Index, log: Log, *, new: bool = False
 ) -> pd.DataFrame:
@@ -137,8 +151,6 @@ def _values(table: Table, item: Variable, reading: Reading, new: bool) -> np.nda
 
 
 def _new_answers(table: Table, item: Variable, reading: Reading) -> Coded:
-    for name in reading.columns(item.name):
-        table.require(name, "an item of the study's rule")
     new = read_answers(table, item, reading, NINES)
     if new.misfit:
         raise InputError(

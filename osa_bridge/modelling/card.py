@@ -30,7 +30,8 @@ def card_risks(key: FitKey, model: Model) -> pd.DataFrame:
     for item in card.items:
         possible |= {total + item.points for total in possible}
     totals = np.array(sorted(possible))
-    (risks,) = model.risks((card.intercept + card.slope * totals)[:, None]).T
+    log_odds = (card.intercept + card.slope * totals)[:, None]
+    (risks,) = model.risks((log_odds - model.fitted.centre) / model.fitted.spread).T
     return key.rows(
         total=totals,
         risk=adjust_risk(risks, model.design.y.mean(), model.settings.prevalence),

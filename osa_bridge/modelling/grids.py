@@ -29,6 +29,11 @@ def ridge(design: Design) -> Grid:
     return _every(penalty=(1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0))
 
 
+def points(design: Design) -> Grid:
+    # Left alone, a card from a few hundred rows prefers conditions that a handful of cases meet.
+    return [{"penalty": 4.0}]
+
+
 def tree(design: Design) -> Grid:
     if design.leak_free:
         # Impurity is low where cases are rare, so the useful penalties span orders of magnitude.

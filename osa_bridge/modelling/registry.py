@@ -51,7 +51,7 @@ class Method:
     tuned_for_auc: bool = False
     """Whether its own probabilities are too far from risks for the Brier score to judge them."""
     linear: bool = False
-    """Whether its log odds are an equation in its columns, given by `intercept_` and `coef_`."""
+    """Whether its log odds are an equation in its columns, given by `coef_` or by a card."""
     scale_varies: bool = False
     """Whether the spread of its log odds depends on the number of rows, as a linear one's does."""
     out_of_bag: str | None = None
@@ -277,8 +277,10 @@ METHODS = {
         "Points score",
         "osa_bridge.native:PointsScore",
         encoding="answers",
+        grid=grids.points,
+        linear=True,
         sentence="The points score's items, cut points, points and rules for blanks were chosen "
-        "for the least log loss on training rows, with nothing imputed.",
+        "for the least ridge-penalised log loss on training rows, with nothing imputed.",
         targets=("two classes",),
         in_paper=False,
     ),

@@ -8,10 +8,8 @@ import pandas as pd
 from osa_bridge.report.page import template
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import share_interval, with_interval
-from osa_bridge.results.store import replacing
+from osa_bridge.results.store import CARD, replacing
 from osa_bridge.wording import counted
-
-CARD = "card.html"
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,6 @@ def _risk(value: float) -> str:
 
 def write_cards(folder: Path, view: RunView) -> None:
     """Write `card.html`, and a card for each other subset."""
-    if view.manifest.command == "validate":
-        return
     for file in _files(view).values():
         (folder / file).unlink(missing_ok=True)
     codebook, outcome = view.cohort.codebook, view.cohort.outcome

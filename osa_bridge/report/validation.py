@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from osa_bridge.report import findings
 from osa_bridge.report.blocks import Block, Bullets, Heading, Note, Section, Table
 from osa_bridge.report.outline import numbered
-from osa_bridge.report.sections import cohorts, grades, subgroups, validated
+from osa_bridge.report.sections import cohorts, grades, rules, subgroups, validated
 from osa_bridge.report.sections.curves import calibration_figure, decision_figure, roc_figure
 from osa_bridge.report.sections.participants import characteristics, cleaning
 from osa_bridge.report.sections.procedure import record_table
@@ -132,6 +132,7 @@ def sections(view: ValidationView) -> list[Section]:
             _overview(view),
             Section("How well it grades", [grades.confusion_table(view)] if view.graded else []),
             Section("How well screening works", screening),
+            rules.section(view),
             Section("Whether the risks can be believed", risks),
             Section("Subgroups", by_group),
             Section("How the two cohorts differ", [cohorts.case_mix_table(view)]),

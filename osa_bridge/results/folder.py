@@ -10,6 +10,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import Tables, conform
 from osa_bridge.results.store import (
+    CARD,
     EXHIBIT_FILES,
     MANIFEST,
     PARTIAL,
@@ -82,7 +83,7 @@ def finish(
     earlier = read_manifest(folder)
     write_manifest(folder, manifest.model_copy(update={"complete": False}))
     outdated = [f"{name}.parquet" for name in earlier.tables if name not in tables]
-    for pattern in (REPORT, *EXHIBIT_FILES, *outdated):
+    for pattern in (REPORT, CARD, *EXHIBIT_FILES, *outdated):
         for path in list(folder.glob(pattern)):
             path.unlink()
     if save:

@@ -18,6 +18,7 @@ from osa_bridge.wording import suggestion
 
 MANIFEST = "manifest.json"
 REPORT = "report.html"
+CARD = "card.html"
 EXHIBIT_FILES = ("tables/table_*.csv", "figures/figure_*.p[nd][gf]")
 PARTIAL = ".partial-"
 

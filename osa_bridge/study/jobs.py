@@ -74,7 +74,7 @@ def classification(
         risks, details = model.predict_filled(numbers[test]), method.job
         tables |= scored(key, cohort.outcome[test], risks, model.recipe.thresholds, settings.grades)
         tables |= resolve_name(details)(key, model) if details else {}
-    elif method.linear and not settings.grades:
+    elif method.linear and not (settings.grades or method.has_card):
         tables["coefficients"] = replace(key, split=None).rows(**coefficients(model, cohort))
     if method.has_card:
         tables["card_items"] = card_items(stored := replace(key, split=key.split or None), model)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort import fingerprint, load_cleaned, read_second_cohort, save_cleaned
@@ -27,6 +28,7 @@ from osa_bridge.study.jobs import scored
 from osa_bridge.study.options import Names, check_prevalence, split_names
 from osa_bridge.study.overlap import overlap
 from osa_bridge.study.reporting import write_report
+from osa_bridge.study.rules import rule_methods, with_rules
 from osa_bridge.wording import counted
 
 
@@ -127,7 +129,8 @@ def _manifest(final: FinalModel, model: Model, cleaned: Cleaned, settings: Setti
         synthetic=codebook.synthetic,
         seed=study.seed,
         settings=settings,
-        methods={name: study.methods[name] for name in settings.methods},
+        methods={name: study.methods[name] for name in settings.methods}
+        | rule_methods(final.cohort.codebook),
         versions=versions(settings.engine),
         development=Development(
             data_name=study.data_name,
@@ -213,6 +216,7 @@ def validate(
     )
     everyone = pd.DataFrame({"subject": cohort.groups.index, "group": cohort.groups.array})
     tables = _tested(final, model, cohort, settings) | subgroup_tables(cohort.strata, columns)
+    tables = with_rules(tables, cohort, {1: np.ones(len(everyone), dtype=bool)})
     tables["splits"] = everyone.assign(split=1, test=True, held_out=None)
     tables |= {
         "case_mix": _case_mix(_with_inputs_of(cohort, final.cohort), cohort),

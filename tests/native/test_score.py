@@ -13,7 +13,6 @@ from osa_bridge.errors import InputError
 from osa_bridge.native import PointsScore
 from osa_bridge.native.score.conditions import roundest
 
-RIDGE = PointsScore().penalty
 OFTEN = ["never", "rarely", "sometimes", "often", "always"]
 
 
@@ -47,10 +46,10 @@ def by_hand(points, X):
     return totals
 
 
-def losses(totals, squares, y):
+def losses(totals, on_slope, y):
     """For each row of `totals`, the least penalised loss over an intercept and a slope."""
     design = np.stack([np.ones_like(totals), totals], axis=2).astype(float)
-    ridge = np.stack([0 * squares, RIDGE * squares], axis=1)
+    ridge = np.stack([0 * on_slope, on_slope], axis=1)
     line = np.zeros((len(totals), 2))
     for _ in range(25):
         risk = expit(np.einsum("cnj,cj->cn", design, line))
@@ -70,14 +69,15 @@ def test_the_search_finds_the_card_that_trying_every_card_finds(seed):
     # The slope may have either sign, so half of the points are enough.
     points = [p for p in product(range(-most, most + 1), repeat=items) if p > (0,) * items]
     points = np.array(points)
+    ridge = 4.0 if seed > 7 else 0.04
     lowest = min(
-        losses(points @ (X[:, columns] >= cuts).T, (points**2).sum(axis=1), y).min()
+        losses(points @ (X[:, columns] >= cuts).T, ridge * (points**2).sum(axis=1), y).min()
         for columns in combinations(range(4), items)
         for cuts in product((1, 2), repeat=items)
     )
-    model = PointsScore(items, most).fit(X, y)
+    model = PointsScore(items, most, penalty=ridge).fit(X, y)
     log_odds = model.decision_function(X)
-    penalty = RIDGE * ((model.slope_ * model.points_["points"]) ** 2).sum() / 2
+    penalty = ridge * ((model.slope_ * model.points_["points"]) ** 2).sum() / 2
     assert (np.logaddexp(0, log_odds) - y * log_odds).sum() + penalty == pytest.approx(lowest)
 
 
@@ -196,6 +196,7 @@ def test_a_cut_point_parts_any_two_numbers(pair):
     ("parameters", "message"),
     [
         ({"max_items": 0}, "max_items is 0"),
+        ({"penalty": 0}, "penalty is 0"),
         ({"force": ["snore"]}, 'Did you mean "snores"'),
         ({"force": "bmi"}, "Give a collection"),
         ({"force": ["bmi"], "forbid": [2]}, "both forced and forbidden"),

@@ -93,10 +93,10 @@ def test_the_card_prints_on_one_page(run, tmp_path):
 def test_the_tutorial_goes_from_a_cohort_to_a_validated_card(tmp_path):
     page = Path(__file__).parents[2] / "docs" / "score-card.md"
     (tmp_path / "study.toml").write_text(*blocks(page, "toml"))
+    quick = {"simulate": ["--subjects", 90], "run": ["--splits", 1, "--engine", "native"]}
     for line in "".join(blocks(page, "sh")).splitlines():
         _, *arguments = shlex.split(line)
-        quick = ["--splits", 1, "--jobs", 1, "--engine", "native"] * (arguments[0] == "run")
-        ran = cli(*arguments, *quick, cwd=tmp_path)
+        ran = cli(*arguments, *quick.get(arguments[0], ()), cwd=tmp_path)
         assert ran.returncode == 0, ran.stderr
     assert "synthetic" in (tmp_path / "results" / "first" / "card.html").read_text("utf-8")
     validation = osa_bridge.load(tmp_path / "results" / "second-score")

@@ -96,8 +96,19 @@ def test_a_second_cohort_s_new_answers_count_as_written(tmp_path):
     totals = read_second_cohort(new, codebook).totals
     for name, (expected, _) in counted(new).items():
         assert_allclose(totals[name], expected.abs())
-    with pytest.raises(InputError, match='"q3"'):
-        read_second_cohort(new.drop(columns="q3"), codebook)
+    without = read_second_cohort(new.drop(columns="q3"), codebook)
+    assert list(without.totals) == list(without.codebook.rules) == ["short", "light"]
+    assert 'The rule "psq" is left out: there is no q3.' in set(without.log["reason"])
+
+
+def test_a_validation_counts_the_rules_too_and_compares_them_with_its_model(run, tmp_path):
+    new = children(150, seed=9).assign(child=lambda rows: "new " + rows["child"])
+    validation = osa_bridge.validate(run, new, "score", out=tmp_path / "validation")
+    assert_counted(validation, new)
+    (path,) = validation.folder.glob("tables/*referrals_saved.csv")
+    tested = new["child"].isin(validation.predictions["subject"])
+    referred = [100 * flagged[tested].mean() for _, flagged in counted(new).values()]
+    assert_allclose(pd.read_csv(path)["referred_by_rule"], referred)
 
 
 def test_words_count_for_what_the_study_file_says_and_are_never_guessed(tmp_path):

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from osa_bridge.report.blocks import Block, Section, Table, as_text
+from osa_bridge.report.blocks import Block, Note, Section, Table, as_text
 from osa_bridge.report.card import cards
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, share_interval, spans, with_interval
 from osa_bridge.results.estimates import SELECTED, Fit
 from osa_bridge.results.intervals import Estimate
-from osa_bridge.wording import counted
+from osa_bridge.wording import counted, listed
 
 
 def _definition(view: RunView, name: str) -> str:
@@ -77,4 +77,9 @@ def section(view: RunView) -> Section:
     blocks: list[Block] = []
     if view.rules:
         blocks += [_rules_table(view), *([_referrals_table(view)] if view.rankings else [])]
+    stated = (name for name, info in view.manifest.methods.items() if info.kind == "rule")
+    if absent := [name for name in stated if name not in view.rules]:
+        blocks.append(
+            Note(f"Not scored, as this cohort lacks some of the items: {listed(absent)}.")
+        )
     return Section("Against the existing instruments", blocks)
