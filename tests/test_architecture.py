@@ -61,8 +61,8 @@ def test_only_the_r_package_imports_rpy2():
 
 
 def test_only_the_registry_and_the_paper_name_a_method():
-    # An R package, a table and a column may share a method's name.
-    homonyms = {"nnet", "mice", "svd", "emd", "density", "mapper"}
+    # An R package, a table, a column and one of mice's methods may share a method's name.
+    homonyms = {"nnet", "mice", "svd", "emd", "density", "mapper", "polr"}
     naming = {
         path.relative_to(PACKAGE).as_posix()
         for path in PACKAGE.rglob("*.py")

@@ -1,5 +1,7 @@
 """The methods that the paper ran in Python."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,9 +62,12 @@ def test_pruning_one_tree_gives_each_pruned_tree(seed, classes):
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("classes", [2, 4])
-def test_the_svm_is_a_calibrated_svc(kernel, classes):
+def test_the_svm_is_a_calibrated_svc(kernel, classes, monkeypatch):
+    # At its default tolerance, the kernel's last digit can change where libsvm stops.
+    tight = partial(SVC, tol=1e-9)
+    monkeypatch.setattr(svm, "SVC", tight)
     X, y, new = sample(1, classes)
-    peer = CalibratedClassifierCV(SVC(kernel=kernel, gamma=0.3), ensemble=False).fit(X, y)
+    peer = CalibratedClassifierCV(tight(kernel=kernel, gamma=0.3), ensemble=False).fit(X, y)
     ours = SVM(kernel=kernel, gamma=0.3).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(new), peer.predict_proba(new), atol=1e-6)
 
