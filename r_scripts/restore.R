@@ -2,8 +2,14 @@
 #
 #   Rscript --vanilla r_scripts/restore.R [LIBRARY]
 #
-# They go into R's own library unless another is named. No renv project is activated, since that
-# would hide the packages that conda supplied. RENV_CONFIG_REPOS_OVERRIDE names a mirror.
+# They go where install.packages would put them, and under conda into R's own library, unless
+# another is named. No renv project is activated, since that would hide the packages that conda
+# supplied. RENV_CONFIG_REPOS_OVERRIDE names a mirror.
+
+consequences <- c(
+  bnlearn = "Without bnlearn, studies run on the native engine.",
+  gRain = "Without gRain, TAN and SHNB use bnlearn's exact predictor."
+)
 
 repository <- function() {
   mirror <- Sys.getenv("RENV_CONFIG_REPOS_OVERRIDE")
@@ -21,32 +27,44 @@ reachable <- function(repository) {
   )
 }
 
-restore <- function(library = .Library, lockfile = "renv.lock") {
-  if (!nzchar(system.file(package = "renv"))) {
+lacking <- function(packages) setdiff(packages, .packages(all.available = TRUE))
+
+report <- function(cause, packages) {
+  message(
+    cause, ", so these were not installed: ", toString(packages), ". ",
+    utils::head(consequences[names(consequences) %in% packages], 1)
+  )
+}
+
+# Gives the exit status.
+restore <- function(library = character(), lockfile = "renv.lock") {
+  # Loaded before the paths change, since renv may be in a library that is then hidden.
+  if (!requireNamespace("renv", quietly = TRUE)) {
     stop("R lacks renv. Run install.packages(\"renv\") in R, then try again.", call. = FALSE)
   }
-  dir.create(library, showWarnings = FALSE, recursive = TRUE)
-  # Only these two count: R's user library may belong to another installation of R.
-  .libPaths(library, include.site = FALSE)
+  # Under conda the user's library belongs to another R, and the bridge does not read it either.
+  under_conda <- dir.exists(file.path(R.home(), "..", "..", "conda-meta"))
+  if (length(library) > 0) dir.create(library, showWarnings = FALSE, recursive = TRUE)
+  .libPaths(c(library, if (!under_conda) .libPaths()), include.site = !under_conda)
   lock <- renv::lockfile_read(lockfile)
-  present <- .packages(all.available = TRUE)
-  lacking <- setdiff(names(lock$Packages), present)
-  if (length(lacking) == 0) return(invisible())
+  wanted <- lacking(names(lock$Packages))
+  if (length(wanted) == 0) return(0)
 
   repos <- c(CRAN = repository())
   if (!reachable(repos)) {
-    message(
-      "CRAN is out of reach, so these were not installed: ", toString(lacking),
-      ". Without gRain, TAN and SHNB use bnlearn's exact predictor."
-    )
-    return(invisible())
+    report("CRAN is out of reach", wanted)
+    return(0)
   }
   # Given the other pins, renv would look each of them up, also beyond the repository.
-  lock$Packages <- lock$Packages[lacking]
-  renv::restore(
+  lock$Packages <- lock$Packages[wanted]
+  # Not as one transaction, or a failed gRain would take bnlearn with it.
+  try(renv::restore(
     project = tempdir(), library = .libPaths(), lockfile = lock, repos = repos,
-    exclude = present, prompt = FALSE
-  )
+    exclude = .packages(all.available = TRUE), transactional = FALSE, prompt = FALSE
+  ))
+  if (length(lacking(wanted)) == 0) return(0)
+  report("A download or a build failed", lacking(wanted))
+  1
 }
 
 if (sys.nframe() == 0) {
@@ -55,5 +73,5 @@ if (sys.nframe() == 0) {
     RENV_CONFIG_CACHE_ENABLED = "FALSE", RENV_CONFIG_PPM_ENABLED = "FALSE",
     RENV_CONFIG_SYSREQS_CHECK = "FALSE", RENV_PATHS_ROOT = file.path(tempdir(), "renv")
   )
-  invisible(do.call(restore, as.list(commandArgs(trailingOnly = TRUE))))
+  quit(status = do.call(restore, as.list(commandArgs(trailingOnly = TRUE))))
 }

@@ -1,6 +1,7 @@
 """Which R there is and what it lacks, learnt from one child process."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -107,18 +108,25 @@ def _older(version: str, than: str) -> bool:
     return ours < theirs
 
 
-def _conda_install(*names: str) -> str:
+def _conda_command(verb: str, *arguments: str) -> str:
     tool = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
-    return shlex.join([tool, "install", "-p", sys.prefix, "-c", "conda-forge", *names])
+    return shlex.join([tool, verb, "-p", sys.prefix, *arguments])
+
+
+def _conda_install(*names: str) -> str:
+    return _conda_command("install", "-c", "conda-forge", *names)
 
 
 def install_command(packages: list[str], rscript: str | None) -> str:
     """The shell command that adds these packages to an R, by default the one on PATH."""
-    if _conda_home():
-        return _conda_install(*(f"r-{package.lower()}" for package in packages))
     names = ", ".join(f'"{package}"' for package in packages)
-    code = f"chooseCRANmirror(ind = 1); install.packages(c({names}))"
-    return shlex.join([rscript or "Rscript", "-e", code])
+    code = f"chooseCRANmirror(ind = 1); install.packages(c({names})"
+    if not _conda_home():
+        return shlex.join([rscript or "Rscript", "-e", f"{code})"])
+    # conda-forge has no bnlearn for Arm.
+    if "bnlearn" in packages and platform.machine() in ("arm64", "aarch64"):
+        return _conda_command("run", "Rscript", "--vanilla", "-e", f"{code}, .Library)")
+    return _conda_install(*(f"r-{package.lower()}" for package in packages))
 
 
 def problems_of_r(found: Installation) -> list[str]:

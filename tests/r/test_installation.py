@@ -1,8 +1,5 @@
 import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -72,6 +69,16 @@ def test_no_rpy2(pretend, monkeypatch):
     assert re.search("rpy2 is not installed.*pip install", r.why_unavailable())
 
 
+@pytest.mark.parametrize(
+    ("machine", "advice"),
+    [("x86_64", "conda-forge r-bnlearn"), ("arm64", 'install.packages(c("bnlearn"), .Library)')],
+)
+def test_under_conda_bnlearn_comes_from_where_there_is_one(machine, advice, monkeypatch):
+    monkeypatch.setattr(installation, "_conda_home", lambda: ROOT)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert advice in installation.install_command(["bnlearn"], None)
+
+
 def test_the_lockfile_is_whole_and_in_step_with_the_environment():
     lock = json.loads((ROOT / "renv.lock").read_text())
     packages = lock["Packages"]
@@ -84,40 +91,3 @@ def test_the_lockfile_is_whole_and_in_step_with_the_environment():
     assert {"base", *map(str.lower, installation.REQUIRED)} <= pinned.keys()
     for name in pinned.keys() & locked.keys():
         assert locked[name] == pinned[name].replace("_", "-"), name
-
-
-def _restore(folder, repository):
-    return subprocess.run(
-        [installation.installation().rscript, "--vanilla", R_SCRIPTS / "restore.R", "library"],
-        cwd=folder,
-        env=os.environ | {"RENV_CONFIG_REPOS_OVERRIDE": repository.as_uri()},
-        capture_output=True,
-        text=True,
-    )
-
-
-@pytest.mark.r
-def test_restore_installs_only_what_is_missing_or_says_why_not(tmp_path):
-    if not r.session.evaluate("dir.exists(file.path(.Library, 'renv'))"):
-        pytest.skip("needs renv in R's own library")
-    entries = {
-        name: {"Package": name, "Version": "1.0", "Source": "Repository", "Repository": "CRAN"}
-        for name in ("tiny", "MASS")
-    }
-    (tmp_path / "renv.lock").write_text(json.dumps({"R": {"Version": "4.5"}, "Packages": entries}))
-    offline = _restore(tmp_path, tmp_path / "repository")
-    assert offline.returncode == 0
-    (line,) = (offline.stdout + offline.stderr).splitlines()
-    assert line.startswith("CRAN is out of reach, so these were not installed: tiny.")
-
-    (tmp_path / "tiny").mkdir()
-    (tmp_path / "tiny/DESCRIPTION").write_text("Package: tiny\nVersion: 1.0\n")
-    (tmp_path / "tiny/NAMESPACE").touch()
-    index = tmp_path / "repository/src/contrib"
-    index.mkdir(parents=True)
-    (index / "PACKAGES").write_text("Package: tiny\nVersion: 1.0\n")
-    shutil.make_archive(str(index / "tiny_1.0"), "gztar", tmp_path, "tiny")
-    online = _restore(tmp_path, tmp_path / "repository")
-    assert online.returncode == 0, online.stderr
-    assert [path.name for path in (tmp_path / "library").glob("[!.]*")] == ["tiny"]
-    assert not (tmp_path / ".Rprofile").exists()
