@@ -13,9 +13,9 @@ dependencies:
   - networkx=3.7
   - numba=0.68.0
   - numpy=2.5.4
-  - openpyxl=3.1.5
   - pandas=3.0.6
   - pillow=12.3.0
+  - psutil=7.2.2
   - pyarrow=25.0.0
   - pydantic=2.13.4
   - pyreadr=0.5.6
@@ -26,12 +26,12 @@ dependencies:
   - rpy2=3.6.7
   - scikit-learn=1.9.1
   - scipy=1.18.1
-  - threadpoolctl=3.7.0
   - tomlkit=0.15.1
   - typer=0.27.3
   - xlsxwriter=3.2.9
 
-  # R and the paper's packages. gRbase and gRain are not on conda-forge: renv.lock supplies them.
+  # R and the paper's packages. gRbase and gRain are not on conda-forge: renv.lock supplies them,
+  # and bnlearn too where conda-forge has no build of it, as on Arm.
   - r-base=4.5.3
   - r-bnlearn=5.1
   - r-glmnet=5.0
@@ -54,6 +54,7 @@ dependencies:
   - hatchling=1.32.4
   - hypothesis=6.170.1
   - mypy=1.20.0
+  - openpyxl=3.1.5
   - pip=26.2.1
   - pytest=9.1.1
   - pytest-xdist=3.8.0
@@ -65,5 +66,6 @@ dependencies:
   - ruff=0.16.9
   - selenium=4.51.0
   - statsmodels=0.15.0
+  - threadpoolctl=3.7.0
   - pip:
       - kmapper==2.1.0
