@@ -39,7 +39,7 @@ _PANELS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "subsets": (str, "A,B", "Only these subsets of the study file."),
         "splits": (int, "N", "How many stratified 70/30 splits; by default 10."),
         "seed": (int, "N", "The source of every random draw; by default 1."),
-        "jobs": (int, "N", "Worker processes, by default one per core."),
+        "jobs": (int, "N", "Worker processes, by default and at most one per core."),
         "scheduler": (str, "ADDRESS", "Send the fits to this Dask scheduler."),
     },
 }

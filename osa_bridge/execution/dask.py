@@ -1,7 +1,9 @@
 """The same tasks on a Dask cluster that the user names. Workers need no shared disk."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,6 @@ CONNECT_SECONDS = 10
 class ClusterWorkers:
     def __init__(self, client: Any) -> None:
         self._client = client
-        self._executor = client.get_executor(pure=False)
 
     @property
     def capacity(self) -> int:
@@ -25,7 +26,17 @@ class ClusterWorkers:
         return 2 * max(1, sum(self._client.nthreads().values()))
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
-        return self._executor.submit(function, *arguments)
+        # The futures of Dask's own executor never end if the scheduler goes as a result is fetched.
+        remote = self._client.submit(function, *arguments, pure=False)
+        return asyncio.run_coroutine_threadsafe(_fetched(remote), self._client.loop.asyncio_loop)
+
+
+async def _fetched(remote: Awaitable[Any]) -> Any:
+    """A task's result. A lost connection cancels it, and so is not taken for the task's fault."""
+    try:
+        return await remote
+    except (CancelledError, OSError) as error:
+        raise asyncio.CancelledError from error
 
 
 def _check_versions(client: Any, engine: Engine) -> None:
@@ -41,10 +52,28 @@ def _check_versions(client: Any, engine: Engine) -> None:
 
 
 @contextmanager
+def _tracebacks_unlogged() -> Iterator[None]:
+    """A client logs one for each attempt to reach a scheduler that has gone."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    loggers = [logging.getLogger(f"distributed.{name}") for name in ("client", "batched")]
+    for logger in loggers:
+        logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_plain)
+
+
+@contextmanager
 def cluster_workers(address: str, engine: Engine, modules: list[Path]) -> Iterator[Workers]:
     """`modules` are files of the user's own code, which are sent to every worker."""
     try:
         from distributed import Client, UploadFile
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from error
     try:
@@ -53,9 +82,18 @@ def cluster_workers(address: str, engine: Engine, modules: list[Path]) -> Iterat
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, or leave out --scheduler."
         ) from error
-    with client:
-        client.wait_for_workers(1)
-        _check_versions(client, engine)
-        for path in modules:
-            client.register_plugin(UploadFile(str(path)), name=f"osa_bridge {path.name}")
-        yield ClusterWorkers(client)
+    with _tracebacks_unlogged(), client:
+        try:
+            client.wait_for_workers(1)
+            _check_versions(client, engine)
+            for path in modules:
+                client.register_plugin(UploadFile(str(path)), name=f"osa_bridge {path.name}")
+            yield ClusterWorkers(client)
+        except Exception as error:
+            # What a client without its scheduler raises depends on the call that finds it out.
+            if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+                raise InputError(
+                    f"The connection to the Dask scheduler at {address} was lost. The finished "
+                    "fits are kept: repeat the command, with a scheduler or without, to resume."
+                ) from error
+            raise

@@ -46,10 +46,13 @@ def _name(task: Task) -> str:
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
+    """The caller holds the folder's lock. SQLite takes none, since a file system may have none."""
     path = folder / JOURNAL
     path.touch(mode=0o600)
     try:
-        with closing(sqlite3.connect(path)) as connection:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)
+        ) as connection:
             connection.executescript(_SET_UP)
             yield Journal(connection)
     except sqlite3.OperationalError as error:

@@ -14,11 +14,7 @@ from typing import Any, Protocol
 import loky
 
 from osa_bridge.errors import InputError
-
-# One thread each: the processes fill the cores, and a sum's order cannot vary with --jobs.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+from osa_bridge.execution.limits import FRUGAL_ENVIRONMENT
 
 
 class Workers(Protocol):
@@ -72,7 +68,7 @@ class LocalWorkers:
                 del self._latest[executor]
                 return executor
         return loky.ProcessPoolExecutor(
-            1, initializer=_follow_parent, initargs=(self._lifeline,), env=_ONE_THREAD
+            1, initializer=_follow_parent, initargs=(self._lifeline,), env=FRUGAL_ENVIRONMENT
         )
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
@@ -90,7 +86,8 @@ class LocalWorkers:
 def count_jobs(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {jobs}. Leave it out to use every core.")
-    return min(jobs or loky.cpu_count(), max(2, loky.cpu_count()))
+    cores = loky.cpu_count()
+    return min(jobs or cores, cores)
 
 
 @contextmanager

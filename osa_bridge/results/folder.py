@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
@@ -23,6 +23,7 @@ from osa_bridge.results.store import (
 
 RESULTS = Path("results")
 LOCK = ".lock"
+MARKER = f"{LOCK}.held"
 
 
 def _make_private(folder: Path) -> None:
@@ -41,16 +42,28 @@ def _make_private(folder: Path) -> None:
         ) from error
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out. The system lifts the lock if this process is killed."""
-    lock = FileLock(folder / LOCK, mode=0o600)
+def _acquire(lock: BaseFileLock, folder: Path, advice: str = "") -> BaseFileLock:
     try:
-        lock.acquire(blocking=False)
+        # Long enough for a second attempt: the first only clears a killed run's marker.
+        lock.acquire(timeout=0.5)
     except Timeout as error:
         raise InputError(
             f"Another run is using {folder}. Wait for it, or choose another folder with --out."
+            + advice
         ) from error
+    return lock
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out. A killed run leaves no lock that stops the next on its machine."""
+    try:
+        # filelock's own fallback would take the lock file of any earlier run for a live one's.
+        lock = _acquire(FileLock(folder / LOCK, mode=0o600, fallback_to_soft=False), folder)
+    except OSError:
+        # Some cluster file systems have no locks, and each says so with an error of its own.
+        advice = f" If that run was killed on another machine, delete {folder / MARKER}."
+        lock = _acquire(SoftFileLock(folder / MARKER, mode=0o600), folder, advice)
     try:
         yield
     finally:

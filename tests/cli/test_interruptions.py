@@ -1,14 +1,20 @@
 """However a run is cut short, the same command finishes it with a clean run's results."""
 
+import errno
 import os
 import signal
 import subprocess
 import time
+from functools import partial
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 import osa_bridge
+import osa_bridge.cli
+from osa_bridge.execution.limits import LEAST_ADDRESS_SPACE
+from osa_bridge.execution.workers import count_jobs
 from tests.clinic import COMMAND, DESCRIBING, assert_same_results, cli, clinic
 
 resource = pytest.importorskip("resource")
@@ -77,6 +83,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(arguments, clean, tmp_path,
     assert_same_results(clean, osa_bridge.load(tmp_path))
 
 
+@pytest.mark.skipif(count_jobs(2) < 2, reason="needs two cores")
 def test_killing_the_workers_loses_nothing(arguments, clean, tmp_path):
     process, children = started(arguments, tmp_path)
     workers = [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
@@ -98,3 +105,23 @@ def test_a_failed_write_gives_a_message_and_the_run_resumes(arguments, clean, tm
     assert "Traceback" not in cut_short.stderr
     assert cli(*arguments, "--out", tmp_path).returncode == 0
     assert_same_results(clean, osa_bridge.load(tmp_path))
+
+
+def test_too_little_memory_is_named_and_the_amount_asked_for_is_enough(arguments, tmp_path):
+    def within(size):
+        limit = partial(resource.setrlimit, resource.RLIMIT_AS, (size, size))
+        return cli(*arguments, "--splits", 1, "--jobs", 1, "--out", tmp_path, preexec_fn=limit)
+
+    refused = within(300 * 2**20)
+    (line,) = refused.stderr.splitlines()
+    assert (refused.returncode, line.startswith("Memory is limited to 300 MB")) == (1, True)
+    assert within(LEAST_ADDRESS_SPACE).returncode == 0
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "Cannot allocate memory")])
+def test_memory_that_runs_out_later_is_named(error, monkeypatch, capsys):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(osa_bridge.cli, "app", Mock(side_effect=error))
+    with pytest.raises(SystemExit, match="1"):
+        osa_bridge.cli.main()
+    assert capsys.readouterr().err.startswith("Memory ran out.")

@@ -1,13 +1,17 @@
+import errno
 import json
+import os
 import shutil
 import stat
+import subprocess
+import sys
 
 import pytest
 
 import osa_bridge
 from osa_bridge import InputError
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.results.folder import locked
+from osa_bridge.results.folder import MARKER, locked
 from osa_bridge.results.schema import conform
 from osa_bridge.study.reporting import write_report
 from tests.clinic import DESCRIBED, assert_same_results, clinic
@@ -70,6 +74,27 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
 def test_a_second_run_on_one_folder_is_refused(copy):
     with locked(copy), pytest.raises(InputError, match="Another run is using"):
         repeat(copy)
+
+
+@pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP], ids=errno.errorcode.get)
+def no_flock(request, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(request.param, os.strerror(request.param))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+
+
+def test_without_flock_a_folder_still_takes_one_run_at_a_time(copy, no_flock):
+    with locked(copy), pytest.raises(InputError, match=f"Another run.*delete .*{MARKER}"):
+        repeat(copy)
+    assert repeat(copy).manifest.complete
+
+
+def test_without_flock_the_marker_of_a_killed_run_is_no_obstacle(copy, no_flock):
+    dies = "import filelock, os, sys\nwith filelock.SoftFileLock(sys.argv[1]): os._exit(0)"
+    subprocess.run([sys.executable, "-c", dies, copy / MARKER], check=True)
+    assert (copy / MARKER).exists()
+    assert repeat(copy).manifest.complete
 
 
 @pytest.mark.parametrize("name", ["predictions", "cohort"])

@@ -1,15 +1,17 @@
 import ctypes
 import os
 import signal
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.execution.journal import open_journal
+from osa_bridge.execution.journal import JOURNAL, open_journal
 from osa_bridge.execution.runner import execute
-from osa_bridge.execution.tasks import FILLED, Task, unpack
-from osa_bridge.execution.workers import local_workers
+from osa_bridge.execution.tasks import FILLED, Task, perform, unpack
+from osa_bridge.execution.workers import count_jobs, local_workers
 from osa_bridge.results.schema import FitKey
 
 
@@ -80,6 +82,30 @@ def test_a_kept_task_is_not_run_again_but_a_failed_one_is(tmp_path):
     fits_of([task("first", succeed), task("second", raise_, KeyError())], tmp_path)
     fits, _ = fits_of([task("first", raise_, KeyError()), task("second", succeed)], tmp_path)
     assert fits["status"].to_dict() == {"first": "ok", "second": "ok"}
+
+
+def test_the_journal_asks_the_file_system_for_no_lock(tmp_path):
+    folder, kept = tmp_path / "a?b #c%20", task("kept", succeed)
+    folder.mkdir()
+    with open_journal(folder) as journal, closing(sqlite3.connect(folder / JOURNAL)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        journal.keep(kept, perform(kept))
+        assert list(journal.finished([kept])) == [kept.key]
+
+
+@pytest.mark.parametrize(
+    ("cores", "jobs", "workers"), [(8, 500, 8), (8, None, 8), (8, 3, 3), (1, 500, 1)]
+)
+def test_there_are_never_more_workers_than_cores(cores, jobs, workers, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: cores)
+    assert count_jobs(jobs) == workers
+
+
+def test_workers_end_in_silence_where_there_is_no_pgrep(tmp_path, monkeypatch, recwarn):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with local_workers(1) as workers:
+        workers.submit(os.getpid).result()
+    assert [warning for warning in recwarn if "kill" in str(warning.message)] == []
 
 
 def test_a_worker_cannot_be_interrupted_even_while_it_starts():
