@@ -44,11 +44,17 @@ class Factor(NamedTuple):
 
     def codes(self, column: pd.Series, *, seen_only: bool = False) -> NDArray[np.float64]:
         """Values are matched to the levels by label. A blank is NaN."""
-        values = column.to_numpy(dtype=object)
-        codes = self.levels.astype(object).get_indexer(pd.Index(values, dtype=object))
+        if isinstance(column.dtype, pd.CategoricalDtype) and self.levels.identical(
+            column.dtype.categories
+        ):
+            codes = pd.Categorical(column).codes
+        else:
+            labels = pd.Index(column.to_numpy(dtype=object), dtype=object)
+            codes = self.levels.astype(object).get_indexer(labels)
         known = self.seen if seen_only else np.ones_like(self.seen)
-        blank = pd.isna(values)
+        blank = pd.isna(column.array)
         if (unseen := ~np.append(known, False)[codes] & ~blank).any():
+            values = column.to_numpy(dtype=object)
             raise InputError(
                 f'"{self.name}" holds {listing(map(repr, pd.unique(values[unseen])))}, which no '
                 f"training row has. Use its levels ({listing(map(repr, self.levels[known]))}), "
@@ -99,10 +105,14 @@ def find_logical(X: object) -> list[int]:
 
 def with_codes(X: Any, factors: Factors, *, seen_only: bool = False) -> pd.DataFrame:
     """A copy of X in which each factor's values are replaced by their codes."""
-    frame = pd.DataFrame(X).copy(deep=False)
-    for index, factor in factors.items():
-        frame.isetitem(index, factor.codes(frame.iloc[:, index], seen_only=seen_only))
-    return frame
+    frame = pd.DataFrame(X)
+    columns = {
+        index: factors[index].codes(column, seen_only=seen_only)
+        if index in factors
+        else column.array
+        for index, (_, column) in enumerate(frame.items())
+    }
+    return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
 
 
 def design_matrix(coded: NDArray[np.float64], factors: Factors) -> NDArray[np.float64]:
