@@ -6,7 +6,7 @@ Two classes need one lane. With any whole number in place of 0 or 1, that lane's
 as squared error does, which is how MissForest uses it.
 
 An argument that may be None is compiled away when it is, so a forest pays only for what it has:
-`lane` for more than two classes, `weighing` for class weights, and with it `factors`.
+`lane` for more than two classes; `weighing` and `factors` for all but the plainest forest.
 """
 
 from typing import NamedTuple

@@ -9,7 +9,7 @@ import numpy as np
 
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.forest import MOST_LEVELS
-from osa_bridge.native.forest.bins import Indices, Ranked, levels_of, lowest_bit
+from osa_bridge.native.forest.bins import Indices, Ranked, clear, levels_of, lowest_bit
 from osa_bridge.native.forest.quicksort import Sorter, quick_sort
 from osa_bridge.native.forest.rounding import Group, Weighing, group_of, split_score
 from osa_bridge.native.kernels import inlined, kernel
@@ -23,13 +23,15 @@ _LIGHTEST_SUBSET = 1e-8
 class Factors(NamedTuple):
     level_counts: Integers  # per column; 0 unless it is an unordered factor
     table: Floats  # the weight of each level and class in the node at hand
+    lefts: Floats  # per subset tried, the weight of each class in it
     keys: Floats  # per level
     sorter: Sorter
 
     @classmethod
     def of(cls, level_counts: Integers, classes: int) -> "Factors":
-        table = np.zeros((MOST_LEVELS, classes))
-        return cls(level_counts, table, np.zeros(MOST_LEVELS), Sorter.of(MOST_LEVELS))
+        subsets = 2 ** (_MOST_FOR_ALL_SUBSETS - 1)
+        table, lefts = np.zeros((MOST_LEVELS, classes)), np.zeros((subsets, classes))
+        return cls(level_counts, table, lefts, np.zeros(MOST_LEVELS), Sorter.of(MOST_LEVELS))
 
 
 @kernel
@@ -40,51 +42,64 @@ def best_subset(
     count, codes, ranks = factors.level_counts[column], levels_of(inputs, column), inputs.ranks
     table, present = factors.table[:count], 0
     for level in range(count):
-        for label in range(table.shape[1]):
-            table[level, label] = 0
+        clear(table[level])
     for row in rows:
         level = int(codes[ranks[column, row]])
         table[level, weighing.classes[row]] += weighing.weights[row]
         present |= 1 << level
-    best, winner = -1.0, 0
     if present & (present - 1) == 0:
-        return best, winner
-    is_large = count > _MOST_FOR_ALL_SUBSETS
-    if is_large and table.shape[1] == 2:
+        return -1.0, 0
+    if count <= _MOST_FOR_ALL_SUBSETS:
+        # The last level stays right, as do those without rows, which would only repeat a score.
+        return _best_of_all(factors, present & ~(1 << (count - 1)), weighing.totals)
+    if table.shape[1] == 2:
         return _best_by_share(factors, table, weighing)
-    # The last level stays right, as do those without rows, which would only repeat a score.
-    movable, subset, whole = present & ~(1 << (count - 1)), 0, group_of(weighing.totals).size
+    return _best_at_random(factors, table, weighing.totals, stream)
+
+
+@inlined
+def _best_of_all(factors: Factors, movable: int, totals: Floats) -> tuple[float, int]:
+    """Each level in turn joins every subset of the levels before it."""
+    lefts, whole = factors.lefts, group_of(totals).size
+    best, winner, subset, known, waiting = -1.0, 0, 0, 1, movable
+    clear(lefts[0])
+    while waiting:
+        joining, waiting = factors.table[lowest_bit(waiting)], waiting & (waiting - 1)
+        for i in range(known):
+            left, subset = lefts[known + i], (subset - movable) & movable
+            for label, weight in enumerate(joining):
+                left[label] = lefts[i, label] + weight
+            score = _score(left, totals, whole)
+            best, winner = max(best, score), subset if score > best else winner
+        known *= 2
+    return best, winner
+
+
+@inlined
+def _best_at_random(
+    factors: Factors, table: Floats, totals: Floats, stream: Stream
+) -> tuple[float, int]:
+    best, winner, left, whole = -1.0, 0, factors.lefts[0], group_of(totals).size
     for _ in range(_RANDOM_SUBSETS):
-        subset = _random_subset(count, stream) if is_large else (subset - movable) & movable
-        if not (subset or is_large):
-            break
-        score = _score(table, subset & present, weighing.totals, whole)
+        subset = 0
+        clear(left)
+        for level in range(len(table)):
+            joins = uniform(stream) > 0.5
+            subset |= joins << level
+            for label in range(len(left)):
+                left[label] += joins * table[level, label]
+        score = _score(left, totals, whole)
         if score > best:
             best, winner = score, subset
     return best, winner
 
 
 @inlined
-def _random_subset(count: int, stream: Stream) -> int:
-    subset = 0
-    for level in range(count):
-        subset |= (uniform(stream) > 0.5) << level
-    return subset
-
-
-@inlined
-def _score(table: Floats, subset: int, totals: Floats, whole: float) -> float:
-    size = left_squares = right_squares = 0.0
+def _score(left: Floats, totals: Floats, whole: float) -> float:
+    low, squares = group_of(left), 0.0
     for label, total in enumerate(totals):
-        left, bits = 0.0, subset
-        while bits:
-            left += table[np.uint64(lowest_bit(bits)), label]
-            bits &= bits - 1
-        size, left_squares = size + left, left_squares + left * left
-        right_squares += (total - left) * (total - left)
-    return split_score(
-        Group(size, left_squares), Group(whole - size, right_squares), _LIGHTEST_SUBSET
-    )
+        squares += (total - left[label]) * (total - left[label])
+    return split_score(low, Group(whole - low.size, squares), _LIGHTEST_SUBSET)
 
 
 @inlined
