@@ -70,13 +70,14 @@ def validate(
 def report(run: options.RunFolder, **given: Any) -> None:
     """Rebuild a run's report, tables and figures from its stored results."""
     from osa_bridge.execution.workers import count_jobs
-    from osa_bridge.parity import page as parity_page
     from osa_bridge.results.folder import locked
     from osa_bridge.study.reporting import write_report
 
     finished = osa_bridge.load(run)
     with locked(run):
         if finished.manifest.command == "compare":
+            from osa_bridge.parity import page as parity_page
+
             path = parity_page.write_report(finished)
         else:
             path = write_report(finished, count_jobs(given.get("jobs")))

@@ -9,9 +9,8 @@ from scipy.special import bdtrc, entr, expit, logit
 
 from osa_bridge import native
 from osa_bridge.estimators.base import Floats
+from osa_bridge.results.manifest import CONFIDENCE
 
-CONFIDENCE = 0.8
-"""The chance that a cut delivers its sensitivity, or more, among new subjects."""
 _AIMED_CONFIDENCE = 0.9
 """The rule is exact for one fixed model. Cross-validated scores vary more, so it aims higher."""
 _LEAST_SPREAD = 1e-4

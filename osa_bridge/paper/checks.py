@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from osa_bridge import explore
 from osa_bridge.cohort.model import Cleaned
-from osa_bridge.explore import paper_emd
 from osa_bridge.paper import printed
 from osa_bridge.report.blocks import Block, Heading, Note, Table
 from osa_bridge.report.sections.models import cross_counts
@@ -30,7 +30,7 @@ class Check(NamedTuple):
 
 def distance_checks() -> Iterator[Check]:
     for measure, *counts, emd in printed.table("craniofacial").itertuples(index=False):
-        computed = paper_emd(counts[:3], counts[3:])
+        computed = explore.paper_emd(counts[:3], counts[3:])
         yield Check("Table 9, from its frequencies", measure, f"{emd:.4f}", f"{computed:.4f}")
 
 
@@ -82,7 +82,9 @@ def cohort_checks(cleaned: Cleaned) -> Iterator[Check]:
     measures, scores = printed.table("craniofacial"), labelled.scores()
     for name, row in zip(codebook.distribution_items, measures.itertuples(), strict=False):
         groups = (scores.loc[labelled.outcome == outcome, name] for outcome in (1, 0))
-        emd = paper_emd(*([group.eq(score).sum() for score in range(3)] for group in groups))
+        emd = explore.paper_emd(
+            *([group.eq(score).sum() for score in range(3)] for group in groups)
+        )
         yield Check("Table 9, from this cohort", row.measure, f"{row.emd:.4f}", f"{emd:.4f}")
 
 

@@ -1,1 +1,2 @@
+from .drawing import second_process as second_process
 from .page import write_page as write_page

@@ -1,24 +1,29 @@
 """Turning a figure into its PNG and PDF files."""
 
+import gc
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from importlib import import_module
 from io import BytesIO
+from typing import Any
 
 import matplotlib.style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Canvas
 from PIL import Image
 
-from osa_bridge.execution.runner import completed
 from osa_bridge.execution.workers import local_workers
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Figure, Hover
 
 SYNTHETIC = "Synthetic data: no real subjects"
 _FOOTER_INCHES = 0.16
-_FIGURES_WORTH_A_PROCESS = 5
+_FIGURES_WORTH_SHARING = 6
+
+Submit = Callable[..., Future[Any]]
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,9 @@ def render(figure: Figure, synthetic: bool) -> Picture:
             canvas.set_layout_engine("constrained", rect=(0, footer, 1, 1 - footer))
             canvas.text(0.995, footer / 4, SYNTHETIC, ha="right", size=8, color=style.GREY)
         hovers = list(figure.draw(canvas) or ())
+        for spine in (spine for axes in canvas.axes for spine in axes.spines.values()):
+            # The tick labels reach further, and measuring a spine places every tick again.
+            spine.set_in_layout(False)
         agg.draw()
         png, pdf = BytesIO(), BytesIO()
         pixels = Image.frombuffer("RGBA", agg.get_width_height(), agg.buffer_rgba())
@@ -67,11 +75,45 @@ def render(figure: Figure, synthetic: bool) -> Picture:
     return Picture(png.getvalue(), pdf.getvalue(), spots)
 
 
-def render_all(figures: Sequence[Figure], synthetic: bool, jobs: int) -> list[Picture]:
-    workers = min(jobs, len(figures) // _FIGURES_WORTH_A_PROCESS)
-    if workers < 2:
+def _render_each(figures: Sequence[Figure], synthetic: bool) -> list[Picture]:
+    # Drawing makes much garbage, and each collection would walk through every loaded library.
+    gc.freeze()
+    try:
         return [render(figure, synthetic) for figure in figures]
-    calls = {figure: partial(render, figure, synthetic) for figure in figures}
-    with local_workers(workers) as pool:
-        drawn = dict(completed(calls, pool))
-    return [drawn[figure].result() for figure in figures]
+    finally:
+        gc.unfreeze()
+
+
+def _load() -> None:
+    """A function of this module, so that a process which is sent it imports matplotlib too."""
+    import_module("osa_bridge.report.outline")
+
+
+@contextmanager
+def second_process(jobs: int) -> Iterator[Submit | None]:
+    """A process that starts now, while the sections are written, and then takes calls.
+
+    Starting takes about as long as drawing half of a report, so a third would gain little.
+    """
+    if jobs < 2:
+        yield None
+        return
+    with local_workers(1) as workers:
+        loading = workers.submit(_load)
+
+        def submit(*call: Any) -> Future[Any]:
+            loading.result()
+            return workers.submit(*call)
+
+        yield submit
+
+
+def render_all(figures: Sequence[Figure], synthetic: bool, submit: Submit | None) -> list[Picture]:
+    if submit is None or len(figures) < _FIGURES_WORTH_SHARING:
+        return _render_each(figures, synthetic)
+    by_size = sorted(figures, key=lambda figure: figure.size)
+    ours, theirs = by_size[::2], by_size[1::2]
+    elsewhere = submit(_render_each, theirs, synthetic)
+    pictures = _render_each(ours, synthetic) + elsewhere.result()
+    drawn = dict(zip(ours + theirs, pictures, strict=True))
+    return [drawn[figure] for figure in figures]

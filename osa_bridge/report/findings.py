@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from osa_bridge.modelling.calibration import CONFIDENCE
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, risk, share_interval, with_interval
 from osa_bridge.results.estimates import ALPHA
+from osa_bridge.results.manifest import CONFIDENCE
 from osa_bridge.results.measures import at_cut
 from osa_bridge.wording import counted, listed
 
@@ -86,10 +86,10 @@ def price(view: RunView) -> str:
     )
 
 
-def calibration(view: RunView, cut: str | None) -> str:
+def calibration(view: RunView, cut: str | None, group: str | None = None) -> str:
     """Whether the risks matched what happened, in a few words that follow "The risks"."""
     slope, ratio = (
-        view.estimate(*view.featured, at_cut(metric, cut))
+        view.estimate(*view.featured, at_cut(metric, cut), group)
         for metric in ("calibration_slope", "observed_expected")
     )
     if pd.isna(slope.mean):
@@ -111,12 +111,21 @@ def calibration(view: RunView, cut: str | None) -> str:
 def risks(view: RunView) -> Iterator[str]:
     if not view.calibrated:
         yield "This run did not calibrate its risks."
+    site = view.settings.split_by
     verdicts: dict[str, list[str]] = {}
     for cut in view.cuts:
         verdicts.setdefault(calibration(view, cut), []).append(view.reaching(cut) if cut else "")
     for verdict, cuts in verdicts.items():
         which = f" of {listed(cuts)}" if len(verdicts) > 1 else ""
-        yield f"The risks{which} {verdict}."
+        the = "Over the held-out groups, the" if site else "The"
+        yield f"{the} risks{which} {verdict}."
+    held_out = view.subgroups.index[view.subgroups["column"] == site]
+    astray = sum(
+        any(calibration(view, cut, group).startswith("were too") for cut in view.cuts)
+        for group in held_out
+    )
+    if astray:
+        yield f"In {astray} of the {len(held_out)} they were clearly off: validate before use."
     yield f"They hold {view.scope}."
 
 
@@ -207,10 +216,11 @@ def sample_size(view: RunView) -> str:
     size = view.sample_size(sum(len(v.levels) - 1 if v.kind == "nominal" else 1 for v in variables))
     auc = f"an {'assumed ' * size.assumed}AUC of {size.auc:.2f}"
     auc += f" for {view.reaching(size.cut)}" if size.cut else ""
+    distinct = " distinct ones" if size.subjects < len(view.cohort.outcome) else ""
     return (
         f"The cohort is {'large enough' if size.enough else 'too small'} by Riley's criteria: with "
         f"{counted(len(variables), 'input')} and {auc}, a regression needs {size.needed:,} "
-        f"subjects, and there are {size.subjects:,}."
+        f"subjects, and there are {size.subjects:,}{distinct}."
     )
 
 

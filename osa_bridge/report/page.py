@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 
 from osa_bridge.report.blocks import HALF, Exhibit, Figure, Section, Table
-from osa_bridge.report.drawing import render_all
+from osa_bridge.report.drawing import Submit, render_all
 from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import EXHIBIT_FILES, REPORT, replacing
 
@@ -81,12 +81,12 @@ def write_page(
     subtitle: str = "",
     synthetic: bool = False,
     list_open: bool = False,
-    jobs: int = 1,
+    submit: Submit | None = None,
 ) -> Path:
     """Write `report.html`, `tables/` and `figures/`.
 
     The contents follow the first section, with a list of the exhibits that is folded unless
-    `list_open`.
+    `list_open`. Given `submit`, a second process draws half of the figures.
     """
     sections = [section for section in sections if section.blocks]
     stems = _file_stems(exhibit for section in sections for exhibit in section.exhibits)
@@ -101,7 +101,7 @@ def write_page(
         write_csv(data, _file(folder / "tables", f"{stems[table]}.csv"))
 
     figures = [exhibit for exhibit in stems if isinstance(exhibit, Figure)]
-    pictures = dict(zip(figures, render_all(figures, synthetic, jobs), strict=True))
+    pictures = dict(zip(figures, render_all(figures, synthetic, submit), strict=True))
     for figure, picture in pictures.items():
         _file(folder / "figures", f"{stems[figure]}.png").write_bytes(picture.png)
         _file(folder / "figures", f"{stems[figure]}.pdf").write_bytes(picture.pdf)

@@ -1,6 +1,7 @@
 """A stored run, arranged for the questions that the sections ask of it."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -221,14 +222,22 @@ class RunView(Evaluation):
                 return f"flags nearly {who}"
         return ""
 
+    @cached_property
+    def _states(self) -> dict[tuple[str, str], Counter[str]]:
+        states: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        fits = self.table("fits")[["subset", "method", "status", "defined"]]
+        for subset, method, status, defined in fits.to_numpy():
+            states[subset, method]["not defined" if status == "ok" and not defined else status] += 1
+        return states
+
     def lapses(self, subset: str, method: str) -> list[str]:
         """How often a method's fits failed, were refused, or had no defined estimate."""
-        fits = self.rows("fits", subset=subset, method=method)
-        states = fits["status"].mask(fits["status"].eq("ok") & ~fits["defined"], "not defined")
+        states = self._states[subset, method]
         return [
-            str(state).replace("_", " ")
-            + (f" in {count} of {len(fits)}" if count < len(fits) else "")
-            for state, count in states[states != "ok"].value_counts().items()
+            state.replace("_", " ")
+            + (f" in {count} of {states.total()}" if len(states) > 1 else "")
+            for state, count in states.items()
+            if state != "ok"
         ]
 
     def caveats(self, subset: str, method: str) -> str:

@@ -72,6 +72,7 @@ class Evaluation:
         self.cuts: tuple[str | None, ...] = self.settings.grades[1:] or (None,)
         self.lead = "ordinal_c" if self.settings.grades else "auc"
         """The metric that ranks the classifiers."""
+        self._padded = cache(self._pad)
         self._scored, self._measures = cache(self._read_scored), cache(self._measure)
 
     def methods(self, kind: MethodKind) -> list[str]:
@@ -93,6 +94,9 @@ class Evaluation:
 
     def scores(self, subset: str, metric: str) -> pd.DataFrame:
         """A row per split and a column per classifier; NaN where there is no score."""
+        return self._padded(subset, metric).copy(deep=False)
+
+    def _pad(self, subset: str, metric: str) -> pd.DataFrame:
         return self._scores.get((subset, metric), pd.DataFrame(dtype=float)).reindex(
             index=range(1, self.settings.splits + 1), columns=self.methods("classifier")
         )

@@ -10,6 +10,9 @@ from osa_bridge.results.schema import SCHEMA_VERSION, Engine
 Command = Literal["replicate", "run", "compare", "validate"]
 MethodKind = Literal["classifier", "clustering", "imputation", "exploration", "rule"]
 
+CONFIDENCE = 0.8
+"""The chance that a cut delivers its sensitivity, or more, among new subjects."""
+
 
 class Settings(BaseModel):
     """Every choice that can change a result."""

@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 PAPER_METRICS = ("accuracy", "ppv", "npv", "sensitivity", "specificity", "f1")
 
@@ -35,9 +34,14 @@ def confusion_metrics(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float
 def auc(truth: ArrayLike, score: ArrayLike) -> NDArray[np.float64]:
     """The area under the ROC curve, for each ranking along the last axis of `score`."""
     positive = np.asarray(truth, dtype=bool)
-    cases, controls = int(positive.sum()), int((~positive).sum())
-    rank_sum = rankdata(score, axis=-1)[..., positive].sum(axis=-1)
-    return (rank_sum - cases * (cases + 1) / 2) * _ratio(1, cases * controls)
+
+    def pairs_won(scores: NDArray[np.float64]) -> float:
+        controls = np.sort(scores[~positive])
+        beaten = (np.searchsorted(controls, scores[positive], side) for side in ("left", "right"))
+        return np.nan if np.isnan(scores).any() else np.sum(list(beaten)) / 2
+
+    won = np.apply_along_axis(pairs_won, -1, np.asarray(score, dtype=float))
+    return won * _ratio(1, int(positive.sum()) * int((~positive).sum()))
 
 
 def brier(truth: ArrayLike, probability: ArrayLike) -> NDArray[np.float64]:

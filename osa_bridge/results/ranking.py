@@ -5,8 +5,8 @@ from functools import cache
 from math import factorial, sqrt
 
 import numpy as np
+import scipy  # It loads scipy.stats, which is slow, only when that is used.
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Friedman:
 def friedman(scores: ArrayLike) -> Friedman:
     """Iman and Davenport's F form, with no tie correction. Rows are blocks, columns methods."""
     # Equal means that were summed in a different order must still tie.
-    ranks = stats.rankdata(-np.round(np.asarray(scores, dtype=float), 12), axis=1)
+    ranks = scipy.stats.rankdata(-np.round(np.asarray(scores, dtype=float), 12), axis=1)
     blocks, methods = ranks.shape
     if min(blocks, methods) < 2:
         raise ValueError("Friedman's test needs at least two blocks and two methods.")
@@ -31,14 +31,14 @@ def friedman(scores: ArrayLike) -> Friedman:
         # F is infinite, but the chance that all blocks agree is known exactly and is not zero.
         return Friedman(mean_ranks, np.inf, (1 / factorial(methods)) ** (blocks - 1))
     statistic = (blocks - 1) * concordance / (1 - concordance)
-    p_value = stats.f.sf(statistic, methods - 1, (methods - 1) * (blocks - 1))
+    p_value = scipy.stats.f.sf(statistic, methods - 1, (methods - 1) * (blocks - 1))
     return Friedman(mean_ranks, float(statistic), float(p_value))
 
 
 @cache
 def critical_difference(methods: int, blocks: int, alpha: float = 0.05) -> float:
     """Nemenyi's test: two mean ranks differ if they are further apart than this."""
-    quantile = stats.studentized_range.ppf(1 - alpha, methods, np.inf)
+    quantile = scipy.stats.studentized_range.ppf(1 - alpha, methods, np.inf)
     return float(quantile) * sqrt(methods * (methods + 1) / (12 * blocks))
 
 

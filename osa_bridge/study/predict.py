@@ -9,9 +9,8 @@ import pandas as pd
 from osa_bridge.cohort import read_new_subjects
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.calibration import CONFIDENCE
 from osa_bridge.modelling.model import Recipe
-from osa_bridge.results.manifest import Settings
+from osa_bridge.results.manifest import CONFIDENCE, Settings
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run, load
 from osa_bridge.study.final_model import final_model

@@ -38,17 +38,20 @@ def write_report(run: Run, jobs: int = 1) -> Path:
     """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone."""
     manifest, settings = run.manifest, run.manifest.settings
     engine = "R" if settings.engine == "r" else "Native"
-    if "card_risks" in manifest.tables:
-        write_cards(run.folder, _view(run))
-    return report.write_page(
-        run.folder,
-        f"{'Validation' if manifest.development else 'Screening study'}: {manifest.data_name}",
-        sections(run),
-        subtitle=f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}",
-        synthetic=manifest.synthetic,
-        list_open=_replicates(run),
-        jobs=jobs,
-    )
+    kind = "Validation" if manifest.development else "Screening study"
+    how = f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}"
+    with report.second_process(jobs) as submit:
+        if "card_risks" in manifest.tables:
+            write_cards(run.folder, _view(run))
+        return report.write_page(
+            run.folder,
+            f"{kind}: {manifest.data_name}",
+            sections(run),
+            subtitle=how,
+            synthetic=manifest.synthetic,
+            list_open=_replicates(run),
+            submit=submit,
+        )
 
 
 class Summary(NamedTuple):

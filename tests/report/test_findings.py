@@ -140,6 +140,14 @@ def test_each_held_out_site_has_its_own_auc(stored_run):
     assert f"ran from {aucs.min():.2f} to {aucs.max():.2f}" in first_screen(run)
 
 
+def test_a_site_whose_risks_are_off_is_not_hidden_by_the_mean(stored_run):
+    run = stored_run(methods=("qda",), split_by="site", splits=2)
+    assert "clearly off" not in first_screen(run)
+    rows = run.predictions
+    rows.loc[rows["split"] == 1, "probability"] /= 3
+    assert "In 1 of the 2 they were clearly off" in first_screen(run)
+
+
 def test_the_checklist_points_to_exhibits_by_their_numbers(run):
     found = tables(run)
     items = found["tripod"].frame.set_index("Item")["Where it is answered"]

@@ -21,7 +21,7 @@ def test_the_printed_figures_are_reproduced(group, count):
 
 
 def test_a_wrong_formula_fails_its_checks(monkeypatch):
-    monkeypatch.setattr(checks, "paper_emd", lambda first, second: 0.1243)
+    monkeypatch.setattr(checks.explore, "paper_emd", lambda first, second: 0.1243)
     assert sum(check.printed != check.computed for check in checks.distance_checks()) == 7
 
 

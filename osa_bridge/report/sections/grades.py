@@ -1,5 +1,6 @@
 """How well the model tells grades apart, and which inputs rise with them."""
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import FEWEST_DESCRIBED
@@ -63,7 +64,9 @@ def trend_tables(view: RunView) -> list[Table]:
     means = means.rename(columns=lambda grade: f"Mean: {grades[grade]}")
     top = data.head(_INPUTS_LISTED)
     frame = pd.DataFrame({"Input": top.index.map(view.variable_label)}, top.index)
-    for title, name in (("All grades", "c"), (f"Above {grades[0]}", "c_cases")):
+    sides = [top["c_low"] > 0.5, top["c_high"] < 0.5]
+    frame["With the grade"] = np.select(sides, ["rises", "falls"], "unclear")
+    for title, name in (("All grades", "c"), (f"Without grade {grades[0]}", "c_cases")):
         values = top[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         frame[title] = [with_interval(*row) for row in values]
     caption = (
@@ -76,7 +79,7 @@ def trend_tables(view: RunView) -> list[Table]:
         "Which inputs rise with severity",
         data.join(means).reset_index(names="input"),
     )
-    return [Table("severity", title, caption, frame.join(means), data=everything)]
+    return [Table("severity", title, caption, frame.join(means), data=everything, stacked=True)]
 
 
 def section(view: RunView) -> Section:

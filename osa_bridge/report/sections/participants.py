@@ -95,11 +95,11 @@ def characteristics(view: RunView) -> Table:
         else:
             lines = list(_level_rows(variable, groups))
         label = view.variable_label(variable.name)
-        blanks = [int(np.isnan(group).sum()) for group in groups[1:]]
+        blanks = [int(np.isnan(g).sum()) for g in (groups[:1] if view.graded else groups[1:])]
         rows += [[label, *line, *blanks] for line in lines]
     sizes = {"All": len(codes)} | dict(zip(view.headers, map(np.sum, members), strict=True))
     headers = [f"{group} (n = {size:,})" for group, size in sizes.items()]
-    once = ["Input", *(f"Blank in {name[0].lower()}{name[1:]}" for name in view.headers)]
+    once = ["Input", *(["Blank"] if view.graded else ["Blank in cases", "Blank in controls"])]
     data = pd.DataFrame(rows, columns=[once[0], "Answer", *headers, *once[1:]])
     shown = data.astype(object)
     shown.loc[data["Input"].duplicated(), once] = ""
@@ -110,6 +110,7 @@ def characteristics(view: RunView) -> Table:
         f"answers of fewer than {FEWEST_DESCRIBED} subjects are withheld.",
         shown,
         data=data,
+        stacked=view.graded,
         folded=len(data) > _OPEN_ROWS,
     )
 

@@ -14,6 +14,9 @@ from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GROUPS
 
 NAMED_PER_DIRECTION = 3
+# A line that is neither clipped nor shortened is far quicker to draw.
+_LEADER = {"arrowstyle": "-", "color": style.SKY, "lw": 0.6, "relpos": (0, 0.5)}
+_LEADER |= {"patchA": None, "shrinkA": 0, "shrinkB": 0}
 _TWO_GROUPS = {1: GROUPS["positive"], 0: GROUPS["negative"]}
 
 
@@ -57,13 +60,13 @@ def _draw_singular_vectors(
     # Names stand in a column beside the plot, in the order of their points, so none can collide.
     for place, row in enumerate(loadings.loc[named].sort_values("y").to_dict("records")):
         top.annotate(
-            style.shorten(row["variable"], 44),
+            " " + style.shorten(row["variable"], 44),
             (row["x"], row["y"]),
             (1.03, (place + 0.5) / len(named)),
             textcoords="axes fraction",
             va="center",
             size=8,
-            arrowprops={"arrowstyle": "-", "color": style.SKY, "lw": 0.6, "relpos": (0, 0.5)},
+            arrowprops=_LEADER,
         )
     _subjects(bottom, xy, truth, names)
     bottom.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), markerscale=_legend_scale(len(xy)))

@@ -60,7 +60,7 @@ def _draw(labels: list[str], panels: dict[str, np.ndarray], canvas: Canvas) -> N
         axes.axvline(mean[0], color=style.GREY, linestyle="--", linewidth=0.8)
         axes.hlines(places, low, high, colors=colours)
         axes.scatter(mean, places, c=colours, s=20, zorder=3)
-        axes.set_title(style.wrap(title, 16))
+        axes.set_title(style.wrap(title, 18))
         axes.tick_params(axis="y", length=0)
         axes.locator_params(axis="x", nbins=4)
     grid[0].set_yticks(places, labels)
