@@ -27,10 +27,14 @@ def chance(view: RunView) -> str:
 
 def discrimination(view: RunView) -> str:
     found = view.estimate(*view.featured, view.lead)
-    pair = "the severer of two subjects" if view.graded else "a case"
+    event = (
+        "it puts two subjects of different grades in the right order"
+        if view.graded
+        else "a case gets a higher risk than a control"
+    )
     text = (
-        f"The {view.lead_name} was {with_interval(*found[:3])}: the chance that {pair} gets the "
-        f"higher {'score' if view.graded else 'risk than a control'}, where 0.5 is a coin toss."
+        f"The {view.lead_name} was {with_interval(*found[:3])}: the chance that {event}, where 0.5 "
+        "is a coin toss."
     )
     narrowest = view.interval_of_subjects(*view.featured)
     if view.few_test_sets and found.high - found.low > 1.25 * (narrowest.high - narrowest.low):
