@@ -36,9 +36,9 @@ def auc(truth: ArrayLike, score: ArrayLike) -> NDArray[np.float64]:
     positive = np.asarray(truth, dtype=bool)
 
     def pairs_won(scores: NDArray[np.float64]) -> float:
-        controls = np.sort(scores[~positive])
-        beaten = (np.searchsorted(controls, scores[positive], side) for side in ("left", "right"))
-        return np.nan if np.isnan(scores).any() else np.sum(list(beaten)) / 2
+        cases, controls = scores[positive], np.sort(scores[~positive])
+        twice = np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right")
+        return np.nan if np.isnan(scores).any() else twice.sum() / 2
 
     won = np.apply_along_axis(pairs_won, -1, np.asarray(score, dtype=float))
     return won * _ratio(1, int(positive.sum()) * int((~positive).sum()))
