@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from osa_bridge.report.page import template
+from osa_bridge import report
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import share_interval, with_interval
 from osa_bridge.results.store import CARD, replacing
@@ -77,7 +77,7 @@ def write_cards(folder: Path, view: RunView) -> None:
         (folder / file).unlink(missing_ok=True)
     codebook, outcome = view.cohort.codebook, view.cohort.outcome
     for card in cards(view):
-        html = template(CARD).render(
+        html = report.template(CARD).render(
             card=card,
             title=view.manifest.data_name,
             inputs=view.in_subset(card.subset),
