@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge import report
@@ -10,6 +11,9 @@ from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import share_interval, with_interval
 from osa_bridge.results.store import CARD, replacing
 from osa_bridge.wording import counted
+
+_PAGE_WIDTH, _PAGE_HEIGHT = 500, 710
+"""In points: what fits between the margins of both A4 and Letter."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,18 @@ class Card:
         if len(flagged) == len(self.risks):
             return "Every total screens positive: no cut finds enough of the cases."
         return f"A total of {flagged.min()} or more screens positive."
+
+    @property
+    def type_size(self) -> float:
+        """In points: the largest at which the card fits one page, reckoned in ems of that size."""
+        letters = (self.items["label"] + self.items["condition"]).str.len().to_numpy()
+        for size in np.arange(11, 5, -0.5):
+            width = _PAGE_WIDTH / size
+            lines = np.ceil(0.7 * letters / (width - 16))
+            totals = np.ceil(len(self.risks) / (width // 4.5))
+            if size * (42 + (1.3 * lines + 0.9).sum() + 3.4 * totals) < _PAGE_HEIGHT:
+                break
+        return float(size)
 
 
 def _performance(view: RunView, subset: str, method: str) -> str:

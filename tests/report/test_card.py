@@ -4,6 +4,7 @@ import html
 import re
 import shlex
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from shutil import which
 
@@ -12,6 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import osa_bridge
 from osa_bridge.cohort import load_cleaned
+from osa_bridge.report.card import cards, write_cards
+from osa_bridge.report.view import RunView
 from osa_bridge.study.reporting import sections
 from tests.clinic import cli
 from tests.study.test_card import STUDY, by_hand, children, study
@@ -78,13 +81,22 @@ def test_the_report_counts_the_splits_that_chose_each_item_and_gives_each_length
 
 
 @pytest.mark.skipif(not which("chromium"), reason="needs Chromium")
-def test_the_card_prints_on_one_page(run, tmp_path):
+@pytest.mark.parametrize(("items", "totals", "words"), [(5, 20, 4), (5, 26, 28), (10, 101, 28)])
+def test_the_card_prints_on_one_page(run, tmp_path, monkeypatch, items, totals, words):
+    view = RunView(run)
+    card = cards(view)[0]
+    longer = card.items.sample(items, replace=True, random_state=0).assign(label="word " * words)
+    card = replace(
+        card, items=longer, risks=card.risks.sample(totals, replace=True, random_state=0)
+    )
+    monkeypatch.setattr("osa_bridge.report.card.cards", lambda _: [card])
+    write_cards(tmp_path, view)
     options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}"]
     command = [
         "chromium",
         *options,
         f"--print-to-pdf={tmp_path}/card.pdf",
-        run.folder / "card.html",
+        tmp_path / "card.html",
     ]
     subprocess.run(command, check=True, capture_output=True)
     assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "card.pdf").read_bytes())) == 1

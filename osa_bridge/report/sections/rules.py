@@ -13,11 +13,11 @@ from osa_bridge.wording import counted, listed
 
 def _definition(view: RunView, name: str) -> str:
     rule = view.cohort.codebook.rules[name]
-    text = f"{rule.combine} of {counted(len(rule.items), 'item')} {rule.sign} {rule.cut:g}"
+    items = counted(len(rule.items), "item")
     if all(item.scores for item in rule.items):
         scores = [score for item in rule.items for score in item.scores]
-        return f"{text}, scored {min(scores):g} to {max(scores):g}"
-    return text
+        items += f" (each {min(scores):g} to {max(scores):g})"
+    return f"{rule.combine} of {items} {rule.sign} {rule.cut:g}"
 
 
 def _rules_table(view: RunView) -> Table:
