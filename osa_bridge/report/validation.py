@@ -10,7 +10,7 @@ from osa_bridge.report.sections.curves import calibration_figure, decision_figur
 from osa_bridge.report.sections.participants import characteristics, cleaning
 from osa_bridge.report.sections.procedure import record_table
 from osa_bridge.report.sections.validated import ValidationView
-from osa_bridge.report.wording import percent
+from osa_bridge.report.wording import percent, risk, share_interval
 from osa_bridge.results.measures import at_cut
 from osa_bridge.wording import counted, listed
 
@@ -43,9 +43,15 @@ def _who(view: ValidationView) -> str:
 def _screening(view: ValidationView) -> Iterator[str]:
     for cut in view.cuts:
         if 0 < view.share(cut) < 1:
-            short = view.screening(*view.model, cut).sensitivity.high < view.settings.sensitivity
-            aim = f" That falls short of the {percent(view.settings.sensitivity)} aimed at."
-            yield findings.screening(view, cut) + aim * bool(short)
+            _, threshold, found, cleared = view.screening(*view.model, cut)
+            aim = view.settings.sensitivity
+            yield (
+                f"The cut{f' for {view.reaching(cut)}' if cut else ''}, a risk of "
+                f"{risk(threshold)}, found {share_interval(found)} of cases and cleared "
+                f"{share_interval(cleared)} of controls."
+                + f" That falls short of the {percent(aim)} aimed at."
+                * (found.high < aim)
+            )
 
 
 def _risks(view: ValidationView) -> Iterator[str]:
@@ -53,13 +59,13 @@ def _risks(view: ValidationView) -> Iterator[str]:
         ratio = view.estimate(*view.model, at_cut("observed_expected", cut)).mean
         yield (
             f"The risks{f' of {view.reaching(cut)}' if cut else ''} "
-            f"{findings.calibration(view, cut)}: there were {ratio:.2f} times as many cases as "
+            f"{findings.calibration(view, cut)}. There were {ratio:.2f} times as many cases as "
             "predicted."
         )
     if not view.graded:
         stated = view.settings.prevalence
         share = f"a prevalence of {100 * stated:g}%" if stated else "the study's share of cases"
-        yield f"They were stated for {share}; here, {percent(view.share())} are cases."
+        yield f"The risks were stated for {share}; here, {percent(view.share())} are cases."
 
 
 def _cautions(view: ValidationView) -> Iterator[str]:
@@ -102,7 +108,7 @@ def headline(view: ValidationView) -> dict[str, list[str]]:
             findings.discrimination(view),
             *graded,
         ],
-        "Whether the risks can be believed": [" ".join(_risks(view))],
+        "Whether the risks can be believed": list(_risks(view)),
     }
 
 

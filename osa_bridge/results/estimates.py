@@ -222,11 +222,13 @@ class Evaluation:
         for group in sizes.index if self.predictions else ():
             inside = np.isin(self._everyone.subjects, self._members.loc[[group], "position"])
             sides = (inside, inside & (case := self._everyone.at(0)[0]), inside & ~case)
-            subjects, cases, controls = map(self._everyone.independent, sides)
-            told = not 0 < min(cases, controls) < FEWEST_OF_A_CLASS
-            counts.append((subjects, cases if told else None))
+            subjects, cases, _ = (len(np.unique(self._everyone.subjects[side])) for side in sides)
+            independent, *classes = map(self._everyone.independent, sides)
+            told = not 0 < min(classes) < FEWEST_OF_A_CLASS
+            counts.append((subjects, cases if told else None, independent))
         sizes = sizes.iloc[: len(counts)]
-        return sizes.join(pd.DataFrame(counts, sizes.index, ["subjects", "cases"], dtype="Int64"))
+        columns = ["subjects", "cases", "independent"]
+        return sizes.join(pd.DataFrame(counts, sizes.index, columns, dtype="Int64"))
 
     @cached_property
     def subgroups(self) -> pd.DataFrame:
@@ -234,7 +236,7 @@ class Evaluation:
 
         `cases` is missing where it would tell of just a few cases, or controls.
         """
-        return self._sizes[self._sizes["subjects"] >= SMALLEST]
+        return self._sizes[self._sizes["independent"] >= SMALLEST]
 
     @cached_property
     def withheld(self) -> dict[str, int]:
@@ -392,7 +394,7 @@ class Evaluation:
             found = expected.get(at_cut("auc", cut), UNDEFINED)
             assumed = not found.low > 0.5
             auc = ASSUMED_AUC if assumed else found.mean
-            # Every subject of a split-by study is tested once; random test sets are stratified.
+            # Test sets are stratified, or hold each subject once, so their share is the cohort's.
             share = float(scored.at(position)[0].mean())
             needed, events = subjects_needed(parameters, share, auc), round(share * subjects)
             verdicts.append(SampleSize(parameters, auc, assumed, needed, subjects, events, cut))

@@ -18,6 +18,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 Floats = NDArray[np.float64]
 
 _UPPER = 0.975
+_USUAL_SPLITS = 10
 Z = float(ndtri(_UPPER))
 
 
@@ -109,6 +110,22 @@ def _corrected_variance(scores: Floats, test_share: float) -> float:
     return float((1 / len(scores) + test_share / (1 - test_share)) * scores.var(ddof=1))
 
 
+def _squared_margin(scores: Floats, test_share: float, least_variance: float) -> float:
+    """The square of half a t interval's width; zero if the scores do not vary.
+
+    Two or three splits say little of their own variance, and t would be up to 12.7. Most of it is
+    the known chance in a test set, so that stands in for the splits short of the usual ten. Sites
+    can differ by any amount, and get no such help.
+    """
+    if not (variance := _corrected_variance(scores, test_share)):
+        return 0.0
+    own = len(scores) - 1
+    lent = max(_USUAL_SPLITS - len(scores), 0) if test_share and least_variance > 0 else 0
+    if lent:
+        variance = (own * variance + lent * least_variance) / (own + lent)
+    return float(stdtrit(own + lent, _UPPER) ** 2 * variance)
+
+
 def auc_trials(auc: float, cases: float, controls: float) -> float:
     """How many yes/no trials make a proportion as precise as this AUC (Newcombe's variance)."""
     shared = (1 - auc) / (2 - auc) + auc / (1 + auc)
@@ -126,8 +143,8 @@ def score_interval(scores: ArrayLike, test_share: float, trials: float = np.inf)
         return UNDEFINED
     mean = float(values.mean())
     pull = Z**2 / trials if trials > 0 else 0.0
-    if variance := _corrected_variance(values, test_share):
-        pull = max(pull, stdtrit(len(values) - 1, _UPPER) ** 2 * variance / (mean * (1 - mean)))
+    if margin := _squared_margin(values, test_share, mean * (1 - mean) * pull / Z**2):
+        pull = max(pull, margin / (mean * (1 - mean)))
     return _wilson(mean, pull) if pull else Estimate(mean)
 
 
@@ -136,17 +153,19 @@ def mean_interval(scores: ArrayLike, test_share: float, least_error: float = 0) 
     values = _defined(scores)
     if len(values) == 0:
         return UNDEFINED
-    mean, error = float(values.mean()), np.sqrt(_corrected_variance(values, test_share))
-    half = stdtrit(len(values) - 1, _UPPER) * error
-    if not half > Z * np.nan_to_num(least_error):
-        return wald(mean, least_error**2)
-    p_value = 2 * stdtr(len(values) - 1, -abs(mean) / error)
-    return Estimate(mean, mean - half, mean + half, float(p_value))
+    margin = _squared_margin(values, test_share, least_error**2)
+    return wald(float(values.mean()), np.fmax(margin / Z**2, least_error**2))._replace(
+        p_value=np.nan
+    )
 
 
 def paired_difference(first: ArrayLike, second: ArrayLike, test_share: float) -> Estimate:
     """The corrected t-test of `first - second`, over the splits where both have a score."""
-    return mean_interval(np.subtract(first, second), test_share)
+    gaps = _defined(np.subtract(first, second))
+    found, error = mean_interval(gaps, test_share), np.sqrt(_corrected_variance(gaps, test_share))
+    if error == 0:
+        return found
+    return found._replace(p_value=float(2 * stdtr(len(gaps) - 1, -abs(found.mean) / error)))
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -83,8 +83,8 @@ def test_noise_is_no_better_than_chance_but_few_splits_are_only_few(run, stored_
     assert "no better than chance" in first_screen(stored_run(methods=("svm",), splits=2))
     assert not re.search("no better than|splits", first_screen(run))
     few = stored_run(methods=("rf",), splits=2)
-    # Two splits that disagree: in one, three of the eighteen cases get the lowest risks.
-    few.predictions.loc[few.predictions.query("truth == 1").index[:3], "probability"] = 0.001
+    # Two splits that disagree: in one, nine of the eighteen cases get the lowest risks.
+    few.predictions.loc[few.predictions.query("truth == 1").index[:9], "probability"] = 0.001
     assert RunView(few).headline.low < 0.5
     assert "Only 2 splits make the interval wide" in first_screen(few)
     assert "no better than chance" not in first_screen(few)

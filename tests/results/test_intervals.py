@@ -46,6 +46,13 @@ def test_intervals_cover_the_expected_auc_in_simulated_cohorts(cases, controls, 
     pairs = [paired_difference(first, second, 0.3) for first, second in scores]
     uncorrected = [score_interval(aucs, test_share=0) for aucs in scores[:, 0]]
     assert coverage(singles, expected[0]) >= 0.9
+    for splits in (2, 3):
+        tested = 1 - 0.7**splits
+        few = [
+            score_interval(aucs, 0.3, auc_trials(aucs.mean(), tested * cases, tested * controls))
+            for aucs in scores[:, 0, :splits]
+        ]
+        assert coverage(few, expected[0]) >= 0.9
     assert coverage(pairs, expected[0] - expected[1]) >= 0.9
     assert coverage(uncorrected, expected[0]) < 0.9
 
@@ -57,11 +64,10 @@ def test_one_split_gets_wilsons_interval(successes):
     assert (estimate.low, estimate.high) == pytest.approx(tuple(wilson))
 
 
-def test_two_splits_that_nearly_tie_get_the_interval_of_two_that_do():
-    close, tied = (
-        score_interval(scores, 0.3, trials=50) for scores in ([0.8999, 0.9001], [0.9, 0.9])
-    )
-    assert close[:3] == pytest.approx(tied[:3])
+def test_two_splits_can_show_a_strong_model_but_two_sites_cannot():
+    tied = score_interval([0.9, 0.9], 0.3, trials=50)
+    assert 0.7 < score_interval([0.85, 0.95], 0.3, trials=50).low < tied.low
+    assert score_interval([0.85, 0.95], 0, trials=50).low < 0.5
 
 
 def test_perfect_splits_are_not_certainty():
