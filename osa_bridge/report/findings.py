@@ -136,7 +136,7 @@ def risks(view: RunView) -> Iterator[str]:
 def sites(view: RunView) -> str:
     if not view.settings.split_by:
         return ""
-    text = f"Each value of {view.settings.split_by} was held out in turn, and figures are means."
+    text = f"Each value of {view.settings.split_by} was held out in turn, and counts by its size."
     spread = view.spread(*view.featured)
     ratio = at_cut("observed_expected", view.cuts[0])
     if view.lead not in spread.index or spread.loc[[view.lead, ratio], "sites"].min() < 2:

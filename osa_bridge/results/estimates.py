@@ -32,6 +32,7 @@ from osa_bridge.results.measures import (
     Splits,
     at_cut,
     thin,
+    unlike_pairs,
 )
 from osa_bridge.results.metrics import median_grade
 from osa_bridge.results.referrals import Referrals, referrals
@@ -248,6 +249,16 @@ class Evaluation:
         """For Nadeau and Bengio's correction, which test sets that share nobody do not need."""
         return 0 if self.settings.split_by else self.settings.test_share
 
+    @cached_property
+    def split_weights(self) -> pd.Series:
+        """How much each split counts towards the lead metric: sites by their size, else alike."""
+        alike = pd.Series(1.0, range(1, self.settings.splits + 1))
+        if not self.settings.split_by:
+            return alike
+        rows = self.table("predictions").drop_duplicates(["split", "subject", "variant"])
+        grades = rows.groupby(["split", "subject"])["truth"].sum()
+        return grades.groupby("split").apply(unlike_pairs).reindex_like(alike).fillna(0)
+
     def _is_one_sample(self, group: str | None = None) -> bool:
         one_site = (
             group is not None and self.subgroups.at[group, "column"] == self.settings.split_by
@@ -307,12 +318,11 @@ class Evaluation:
     def _mean_roc(self, scored: Scored, rates: Floats, cut: str | None) -> Floats:
         # Each split has its own model, whose risks need not rank alongside another's.
         case, risk = scored.at(self.cuts.index(cut) if cut else 0)
-        curves = [
-            roc(case[split], risk[split], rates)
-            for split in scored.each_split
-            if 0 < case[split].mean() < 1
-        ]
-        return np.mean(curves or [rates * np.nan], axis=0)
+        if not (splits := [split for split in scored.each_split if unlike_pairs(case[split])]):
+            return rates * np.nan
+        curves = [roc(case[split], risk[split], rates) for split in splits]
+        sizes = [unlike_pairs(case[split]) for split in splits]
+        return np.average(curves, axis=0, weights=sizes if self.settings.split_by else None)
 
     def interval_of_subjects(self, subset: str | None, method: str) -> Estimate:
         """The lead metric with its narrowest interval, which no number of splits could better."""
@@ -357,7 +367,7 @@ class Evaluation:
         """The paired test of two classifiers' lead metric: the first's less the second's."""
         if not self._is_one_sample():
             its, others = (self.scores(s, self.lead)[method] for s, method in (first, second))
-            return paired_difference(its, others, self._test_share)
+            return paired_difference(its, others, self._test_share, self.split_weights)
         one, other = self.test_set(*first), self.test_set(*second)
         shared = np.intersect1d(one.subjects, other.subjects)
         one, other = (each.rows(np.isin(each.subjects, shared)) for each in (one, other))
@@ -381,9 +391,10 @@ class Evaluation:
         """The AUC of the best points score of each length: `mean`, `low` and `high`."""
         rows = self.table("card_lengths").query("subset == @subset").dropna(subset="auc")
         found = {}
-        for items, aucs in rows.groupby("items")["auc"]:
+        for items, aucs in rows.set_index("split").groupby("items")["auc"]:
             trials = concordance_trials(aucs.mean(), np.array(self.tested[::-1]))
-            found[items] = score_interval(aucs, self._test_share, trials)[:3]
+            weights = self.split_weights[aucs.index]
+            found[items] = score_interval(aucs, self._test_share, trials, weights)[:3]
         return pd.DataFrame(found.values(), list(found), ["mean", "low", "high"])
 
     def sample_size(self, parameters: int) -> SampleSize:
@@ -406,7 +417,9 @@ class Evaluation:
         A fit that lacks splits has a mean over other subjects, and follows the complete ones.
         """
         scores = pd.DataFrame({name: self.scores(s, self.lead)[m] for name, (s, m) in fits.items()})
-        order = pd.DataFrame({"splits": scores.count(), "mean": scores.mean()}).query("splits > 0")
+        scores = scores.dropna(axis="columns", how="all")
+        means = {name: self.estimate(*fits[name], self.lead).mean for name in scores}
+        order = pd.DataFrame({"splits": scores.count(), "mean": pd.Series(means, dtype=float)})
         order = order.sort_values(["splits", "mean"], ascending=False, kind="stable")
         ranked = [fits[name] for name in order.index]
         rows = [

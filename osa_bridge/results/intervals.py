@@ -99,28 +99,34 @@ def proportion(hits: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
     return _wilson(share, Z**2 * float(design_effect(values - share, groups)) / len(values))
 
 
-def _defined(scores: ArrayLike) -> Floats:
+def _corrected_mean(
+    scores: ArrayLike, test_share: float, weights: ArrayLike
+) -> tuple[float, float, float]:
+    """The mean of the defined scores, its corrected variance, and its degrees of freedom."""
     values = np.asarray(scores, dtype=float)
-    return values[~np.isnan(values)]
+    shares = np.where(np.isnan(values), 0, weights)
+    values, shares = values[shares > 0], shares[shares > 0]
+    if len(values) == 0:
+        return np.nan, 0, 1
+    mean, shares = float(np.average(values, weights=shares)), shares / shares.sum()
+    if np.ptp(values) < 1e-12:
+        return mean, 0, 1
+    # Unequal weights leave as much as this many equal ones would (Kish).
+    count = 1 / (shares @ shares)
+    variance = ((shares * (values - mean)) ** 2).sum() * count / (count - 1)
+    return mean, float(variance * (1 + count * test_share / (1 - test_share))), max(count - 1, 1)
 
 
-def _corrected_variance(scores: Floats, test_share: float) -> float:
-    if len(scores) < 2 or np.ptp(scores) < 1e-12:
-        return 0.0
-    return float((1 / len(scores) + test_share / (1 - test_share)) * scores.var(ddof=1))
-
-
-def _squared_margin(scores: Floats, test_share: float, least_variance: float) -> float:
-    """The square of half a t interval's width; zero if the scores do not vary.
+def _squared_margin(variance: float, own: float, test_share: float, least_variance: float) -> float:
+    """The square of half a t interval's width, from a variance with `own` degrees of freedom.
 
     Two or three splits say little of their own variance, and t would be up to 12.7. Most of it is
     the known chance in a test set, so that stands in for the splits short of the usual ten. Sites
     can differ by any amount, and get no such help.
     """
-    if not (variance := _corrected_variance(scores, test_share)):
+    if not variance:
         return 0.0
-    own = len(scores) - 1
-    lent = max(_USUAL_SPLITS - len(scores), 0) if test_share and least_variance > 0 else 0
+    lent = max(_USUAL_SPLITS - 1 - own, 0) if test_share and least_variance > 0 else 0
     if lent:
         variance = (own * variance + lent * least_variance) / (own + lent)
     return float(stdtrit(own + lent, _UPPER) ** 2 * variance)
@@ -132,40 +138,44 @@ def auc_trials(auc: float, cases: float, controls: float) -> float:
     return cases * controls / (1 + ((cases + controls) / 2 - 1) * shared)
 
 
-def score_interval(scores: ArrayLike, test_share: float, trials: float = np.inf) -> Estimate:
+def score_interval(
+    scores: ArrayLike, test_share: float, trials: float = np.inf, weights: ArrayLike = 1
+) -> Estimate:
     """Wilson's interval, at the corrected variance, for the mean of scores between 0 and 1.
 
     It is never narrower than `trials` independent subjects allow. That gives an interval to a
     single split, and keeps ten perfect splits from passing for certainty.
     """
-    values = _defined(scores)
-    if len(values) == 0:
+    mean, variance, freedom = _corrected_mean(scores, test_share, weights)
+    if np.isnan(mean):
         return UNDEFINED
-    mean = float(values.mean())
     pull = Z**2 / trials if trials > 0 else 0.0
-    if margin := _squared_margin(values, test_share, mean * (1 - mean) * pull / Z**2):
+    if margin := _squared_margin(variance, freedom, test_share, mean * (1 - mean) * pull / Z**2):
         pull = max(pull, margin / (mean * (1 - mean)))
     return _wilson(mean, pull) if pull else Estimate(mean)
 
 
-def mean_interval(scores: ArrayLike, test_share: float, least_error: float = 0) -> Estimate:
+def mean_interval(
+    scores: ArrayLike, test_share: float, least_error: float = 0, weights: ArrayLike = 1
+) -> Estimate:
     """The corrected t interval for the mean of scores, no narrower than `least_error` allows."""
-    values = _defined(scores)
-    if len(values) == 0:
+    mean, variance, freedom = _corrected_mean(scores, test_share, weights)
+    if np.isnan(mean):
         return UNDEFINED
-    margin = _squared_margin(values, test_share, least_error**2)
-    return wald(float(values.mean()), np.fmax(margin / Z**2, least_error**2))._replace(
-        p_value=np.nan
-    )
+    margin = _squared_margin(variance, freedom, test_share, least_error**2)
+    return wald(mean, np.fmax(margin / Z**2, least_error**2))._replace(p_value=np.nan)
 
 
-def paired_difference(first: ArrayLike, second: ArrayLike, test_share: float) -> Estimate:
+def paired_difference(
+    first: ArrayLike, second: ArrayLike, test_share: float, weights: ArrayLike = 1
+) -> Estimate:
     """The corrected t-test of `first - second`, over the splits where both have a score."""
-    gaps = _defined(np.subtract(first, second))
-    found, error = mean_interval(gaps, test_share), np.sqrt(_corrected_variance(gaps, test_share))
-    if error == 0:
+    gaps = np.subtract(first, second)
+    found = mean_interval(gaps, test_share, weights=weights)
+    mean, variance, freedom = _corrected_mean(gaps, test_share, weights)
+    if not variance:
         return found
-    return found._replace(p_value=float(2 * stdtr(len(gaps) - 1, -abs(found.mean) / error)))
+    return found._replace(p_value=float(2 * stdtr(freedom, -abs(mean) / np.sqrt(variance))))
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.results.calibration import (
     brier_score,
@@ -112,6 +112,12 @@ def _rates(case: Mask, called: Mask, among: Mask) -> dict[str, tuple[Mask, Mask]
     }
 
 
+def unlike_pairs(truth: ArrayLike) -> float:
+    """The pairs of subjects with different outcomes, per subject: an AUC's worth of evidence."""
+    counts = np.bincount(np.asarray(truth, dtype=int))
+    return float((counts.sum() - counts @ counts / counts.sum()) / 2)
+
+
 class Sample:
     """Measures of one set of predictions, as in a validation or at one held-out site."""
 
@@ -179,47 +185,62 @@ class Splits(Sample):
     def _each(self, statistic: Callable[..., float], *columns: np.ndarray) -> list[float]:
         return [statistic(*(each[split] for each in columns)) for split in self.scored.each_split]
 
+    def weights(self, evidence: Callable[[np.ndarray], float], column: np.ndarray) -> Floats:
+        """How much each split counts. Random splits are of one size, so all count alike."""
+        return np.ones(len(self.scored.each_split))
+
     def rate(self, hits: Mask, among: Mask, scale: Callable[[float], float] = float) -> Estimate:
-        splits = self.scored.splits[among]
-        right, tried = np.bincount(splits, hits[among]), np.bincount(splits)
-        shares = [scale(share) for share in right[tried > 0] / tried[tried > 0]]
-        return score_interval(shares, self.test_share, self.scored.weights[among].sum())
+        counts = zip(self._each(np.sum, hits & among), self._each(np.sum, among), strict=True)
+        shares = [scale(right / tried) if tried else np.nan for right, tried in counts]
+        trials = self.scored.weights[among].sum()
+        return score_interval(shares, self.test_share, trials, self.weights(np.sum, among))
 
     def concordance(self, truth: np.ndarray, score: Floats) -> Estimate:
         values = np.array(self._each(ordinal_c, truth, score))
         if np.isnan(values).all():
             return UNDEFINED
         sizes = subjects_per_grade(truth, self.scored.groups)
-        return score_interval(
-            values, self.test_share, concordance_trials(np.nanmean(values), sizes)
-        )
+        weights = self.weights(unlike_pairs, truth)
+        mean = score_interval(values, 0, weights=weights).mean
+        return score_interval(values, self.test_share, concordance_trials(mean, sizes), weights)
 
     def squared_error(self, truth: Mask, risks: Floats) -> Estimate:
         pooled = super().squared_error(truth, risks)
         trials = pooled.mean * (1 - pooled.mean) / pooled.error**2 if pooled.error > 0 else np.inf
-        return score_interval(self._each(np.mean, (risks - truth) ** 2), self.test_share, trials)
+        errors = self._each(np.mean, (risks - truth) ** 2)
+        return score_interval(errors, self.test_share, trials, self.weights(len, truth))
 
     def agreement(self, truth: np.ndarray, called: np.ndarray) -> Estimate:
         values, pooled = self._each(weighted_kappa, truth, called), super().agreement(truth, called)
-        return within(mean_interval(values, self.test_share, pooled.error), -1, 1)
+        weights = self.weights(unlike_pairs, truth)
+        return within(mean_interval(values, self.test_share, pooled.error, weights), -1, 1)
 
 
 class Sites(Splits):
-    """Means over test sets that share no subject, such as sites, each of which counts once."""
+    """Means over test sets that share no subject, such as sites."""
 
     def __init__(self, scored: Scored) -> None:
         super().__init__(scored, test_share=0)
 
+    def weights(self, evidence: Callable[[np.ndarray], float], column: np.ndarray) -> Floats:
+        """Counted alike, one missed case at a tiny site would outweigh hundreds found elsewhere."""
+        return np.array(self._each(evidence, column), dtype=float)
+
     def calibration(self, metric: str, cut: int) -> Estimate:
-        # Pooled, a site whose risks are too high would hide one whose risks are too low.
-        sites = map(self.scored.rows, self.scored.each_split)
-        name = at_cut(metric, self.scored.cuts[cut])
-        found = [Sample(site).calibration(metric, cut) for site in sites if name not in thin(site)]
-        if not (found := [each for each in found if not np.isnan(each.mean)]):
+        # Site by site, so that the interval widens where some run high and others low.
+        name, is_ratio = at_cut(metric, self.scored.cuts[cut]), metric == "observed_expected"
+        found = [
+            UNDEFINED if name in thin(site) else Sample(site).calibration(metric, cut)
+            for site in map(self.scored.rows, self.scored.each_split)
+        ]
+        values, errors = np.array([(each.mean, each.error) for each in found]).T
+        if not (known := ~np.isnan(values)).any():
             return UNDEFINED
-        least_error = np.linalg.norm([each.error for each in found]) / len(found)
-        mean = mean_interval([each.mean for each in found], 0, float(least_error))
-        return within(mean, 0 if metric == "observed_expected" else -np.inf, np.inf)
+        case, risk = self.scored.at(cut)
+        weights = self.weights(np.sum, risk) if is_ratio else self.weights(unlike_pairs, case)
+        least_error = np.linalg.norm((weights * errors)[known]) / weights[known].sum()
+        mean = mean_interval(values, 0, float(least_error), weights)
+        return within(mean, 0 if is_ratio else -np.inf, np.inf)
 
 
 def thin(scored: Scored) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from osa_bridge.results.intervals import UNDEFINED, Estimate, Floats, mean_interval
-from osa_bridge.results.measures import Mask, Scored, Splits
+from osa_bridge.results.measures import Mask, Scored, Sites, Splits, unlike_pairs
 
 RESAMPLES = 400
 
@@ -18,13 +18,17 @@ class Referrals(NamedTuple):
     """How many fewer the model refers, to find as many cases."""
 
 
+def _design(scored: Scored, test_share: float) -> Splits:
+    return Splits(scored, test_share) if test_share else Sites(scored)
+
+
 def referrals(
     model: Scored, rule: Scored, test_share: float, prevalence: float | None
 ) -> Referrals:
     """At `prevalence`, or else at the test rows' share of cases."""
     (case, _), (flagged, _) = rule.at(0), rule.flagged()
     share = prevalence or case.mean()
-    rates = Splits(rule, test_share)
+    rates = _design(rule, test_share)
     found, needless = (rates.rate(flagged, side).mean for side in (case, ~case))
     gain, controls = specificity_gain(model, rule, test_share), float(100 * (1 - share))
     saved = Estimate(controls * gain.mean, controls * gain.low, controls * gain.high, gain.p_value)
@@ -56,21 +60,23 @@ def specificity_gain(model: Scored, rule: Scored, test_share: float) -> Estimate
         for split in model.each_split
     ]
 
-    def gains(weights: Floats) -> Floats:
+    def gains(weights: Floats) -> np.ma.MaskedArray:
         each = np.full(len(splits), np.nan)
         for place, (rows, ranks) in enumerate(splits):
             is_case, weight, referred = case[rows], weights[rows], weights[rows] * flagged[rows]
             if weight[is_case].any() and weight[~is_case].any():
                 by_model = false_positive_rate(is_case, ranks, weight, referred[is_case].sum())
                 each[place] = referred[~is_case].sum() / weight[~is_case].sum() - by_model
-        return each[~np.isnan(each)]
+        return np.ma.masked_invalid(each)
 
-    if not len(found := gains(np.ones(len(case)))):
+    if not (found := gains(np.ones(len(case)))).count():
         return UNDEFINED
     _, group = np.unique(model.groups, return_inverse=True)
     rng, count = np.random.default_rng(0), group.max() + 1
     draws = (
         np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)
     )
-    means = [each.mean() for draw in draws if len(each := gains(draw[group].astype(float)))]
-    return mean_interval(found, test_share, float(np.std(means)))
+    sizes = _design(model, test_share).weights(unlike_pairs, case)
+    resampled = np.ma.vstack([gains(draw[group].astype(float)) for draw in draws])
+    error = np.ma.average(resampled, axis=1, weights=sizes).std()
+    return mean_interval(found.filled(np.nan), test_share, float(error), sizes)

@@ -15,6 +15,7 @@ from osa_bridge.cohort.model import FEWEST_DESCRIBED
 from osa_bridge.results.calibration import calibration_intercept
 from osa_bridge.results.discrimination import concordance
 from osa_bridge.results.estimates import SELECTED, Evaluation
+from osa_bridge.results.intervals import mean_interval
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
 from osa_bridge.results.measures import FEWEST_OF_A_CLASS, Scored, Splits
 from osa_bridge.results.metrics import auc
@@ -134,7 +135,7 @@ def test_bands_keep_the_order_of_any_numbers(values):
     assert (np.diff(ranges.agg(["min", "max"]).dropna().to_numpy().ravel()) >= 0).all()
 
 
-def test_sites_count_once_each_and_a_site_of_one_class_gives_what_it_can():
+def test_a_site_of_one_class_gives_what_it_can():
     sites = [*"ABC" * 80, *"D" * 30, *"E" * 27, *"F" * 3]
     cases = np.r_[np.zeros(30), 1, 1, np.zeros(28)].astype(int)
     found = study(sites=sites, outcome=lambda drawn: np.r_[drawn[:240], cases])
@@ -150,12 +151,46 @@ def test_sites_count_once_each_and_a_site_of_one_class_gives_what_it_can():
         }  # fmt: skip
     three = [calibration_intercept(r["truth"], r["probability"]) for r in by_split.values()][:3]
     means, errors = [each.mean for each in three], [each.error for each in three]
-    half = max(stats.t.ppf(0.975, 2) * stats.sem(means), 1.959964 * np.linalg.norm(errors) / 3)
+    sizes = [r["truth"].var(ddof=0) * len(r) for r in by_split.values()][:3]
     overall = found.estimate("all", "good", "calibration_intercept")
-    assert overall[:3] == pytest.approx(np.mean(means) + np.array([0, -half, half]))
+    assert overall.mean == pytest.approx(np.average(means, weights=sizes))
+    assert overall.error >= np.linalg.norm(np.multiply(errors, sizes)) / sum(sizes) - 1e-12
     spread = found.spread("all", "good")
     assert spread.loc["calibration_intercept"].tolist()[:3] == [3, min(means), max(means)]
     assert spread.at["brier", "between"] > 0
+
+
+def test_one_case_at_a_tiny_site_does_not_sink_the_whole_study():
+    sites = [*"ABC" * 98, *"D" * 6]
+    risks = study(sites=sites).predictions["all", "good"]["probability"].to_numpy()[-6:]
+    missed = risks == risks.min()
+    found = study(sites=sites, picks=("good",), outcome=lambda drawn: np.r_[drawn[:-6], missed])
+    rows, aucs = found.predictions["all", "good"], found.scores("all", "auc")
+    assert aucs.at[4, "good"] == 0
+    cases, subjects = rows.groupby("split")["truth"].agg(["sum", "size"]).T.to_numpy()
+    means = aucs.apply(np.average, weights=cases * (subjects - cases) / subjects)
+    assert aucs["good"][:3].min() - 0.02 < found.headline.mean == pytest.approx(means["good"])
+    assert found.better_than_chance("all", "good")
+    assert found.rankings["all"]["mean"].to_dict() == pytest.approx(means.to_dict())
+    gap = found.difference(("all", "good"), ("all", "base")).mean
+    assert gap == pytest.approx(means["good"] - means["base"])
+    curve = found.roc("all", "good", np.linspace(0, 1, 2001))
+    assert curve.mean() == pytest.approx(means["good"], abs=1e-3)
+    # The rates are those of one 2x2 table, so they agree with each other.
+    case, flagged = rows["truth"] == 1, rows["probability"] >= 0.2
+    for metric, value in {
+        "screen_sensitivity": flagged[case].mean(),
+        "screen_npv": 1 - case[~flagged].mean(),
+        "observed_expected": case.sum() / rows["probability"].sum(),
+    }.items():
+        assert found.estimate("all", "good", metric).mean == pytest.approx(value)
+
+
+def test_the_interval_over_unequal_sites_covers_their_true_mean():
+    rng, sizes = np.random.default_rng(0), np.array([200, 90, 60, 30, 8, 2, 1])
+    scores = rng.normal(0, np.sqrt(0.05**2 + 0.4**2 / sizes), (2000, len(sizes)))
+    found = np.array([mean_interval(each, 0, weights=sizes)[1:3] for each in scores])
+    assert 0.93 < np.mean((found[:, 0] < 0) & (found[:, 1] > 0)) < 0.99
 
 
 def test_nothing_is_told_of_fewer_subjects_than_a_report_may_describe():
@@ -167,13 +202,17 @@ def test_grades_get_their_own_measures_and_each_cut_those_of_two_classes(plain):
     measures, stored = found.measures("all", "good"), found.table("metrics")
     per_cut = {f"{name}>={cut}" for name in plain.measures("all", "good") for cut in GRADES[1:]}
     assert measures.keys() == per_cut | {"ordinal_c", "rps", "kappa", "top_called_lowest"}
+    drawn = study(grades=GRADES)
     for name in ("ordinal_c", "rps", "kappa", "auc>=moderate", "ppv>=severe", "f1>=mild"):
-        assert measures[name].mean == pytest.approx(found.scores("all", name)["good"].mean())
+        mean = drawn.scores("all", name)["good"].mean()
+        assert drawn.estimate("all", "good", name).mean == pytest.approx(mean)
         assert measures[name].low < measures[name].mean < measures[name].high
-    assert found.rankings["all"].at["good", "mean"] == pytest.approx(
-        stored.query("method == 'good' and metric == 'ordinal_c'")["value"].mean()
-    )
-    sums = found.predictions["all", "base"].groupby("subject")[["truth", "predicted"]].sum()
+    rows = found.predictions["all", "base"]
+    sums = rows.groupby("subject")[["truth", "predicted"]].sum()
+    sites = rows.groupby(["split", "subject"])["truth"].sum().to_numpy().reshape(3, -1)
+    pairs = (sites[:, :, None] < sites[:, None]).sum(axis=(1, 2))
+    each = stored.query("method == 'good' and metric == 'ordinal_c'")["value"]
+    assert found.rankings["all"].at["good", "mean"] == pytest.approx(each @ pairs / pairs.sum())
     table = confusion_matrix(sums["truth"], sums["predicted"])
     assert found.grade_table("all", "base").to_numpy().tolist() == table.tolist()
     at_a = sums[sums.index.str[1:].astype(int) % 3 == 0].query("truth == 3")

@@ -127,7 +127,9 @@ def _draw_reliance(rows: pd.DataFrame, measure: str, canvas: Canvas) -> None:
 def reliance(view: RunView) -> list[Block]:
     if (rows := view.table("reliance")).empty:
         return []
-    data = rows.groupby("variable", sort=False)["value"].agg(["mean", "min", "max"])
+    falls = rows.pivot(index="split", columns="variable", values="value")[rows["variable"].unique()]
+    data = falls.agg(["mean", "min", "max"]).T
+    data["mean"] = np.average(falls, axis=0, weights=view.split_weights[falls.index])
     data = data.sort_values("mean", ascending=False, kind="stable").reset_index()
     data["label"] = data["variable"].map(view.short_label)
     top, measure = data.head(_INPUTS_DRAWN), "mean AUC" if view.graded else "AUC"
