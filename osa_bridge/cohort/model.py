@@ -16,6 +16,8 @@ DateOrder = Literal["day first", "month first"]
 
 FEWEST_DESCRIBED = 5
 """A summary of fewer subjects than this comes too close to showing one of them."""
+RARE_ANSWERS = "(a rare answer)"
+"""The name of the indicator that such answers to an item share."""
 
 
 class Variable(BaseModel):

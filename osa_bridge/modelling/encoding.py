@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.model import FEWEST_DESCRIBED, Cohort, Variable
+from osa_bridge.cohort.model import FEWEST_DESCRIBED, RARE_ANSWERS, Cohort, Variable
 from osa_bridge.errors import NotEstimableError
 
 Encoding = Literal["numbers", "scaled", "mixed", "levels", "answers"]
@@ -22,9 +22,26 @@ def indicator_codes(answers: pd.Series) -> Indicators:
     counts = answers.cat.remove_unused_categories().value_counts(sort=False)
     columns: Indicators = {}
     for code, (level, count) in enumerate(counts.items()):
-        shown = level if count >= FEWEST_DESCRIBED else "(a rare answer)"
+        shown = level if count >= FEWEST_DESCRIBED else RARE_ANSWERS
         columns.setdefault(f"{answers.name} = {shown}", []).append(code)
     return columns
+
+
+def _against_the_commonest(answers: pd.Series, groups: pd.Series) -> tuple[str, Indicators]:
+    """The reference answer, whose indicator would make the columns collinear, and the others.
+
+    Rare answers that are few even together count as the reference. An indicator of two controls
+    would clear everyone who gave such an answer.
+    """
+    given = answers[~pd.MultiIndex.from_arrays([answers, groups]).duplicated()]
+    counts = given.cat.remove_unused_categories().value_counts(sort=False).to_numpy()
+    columns = indicator_codes(given)
+    reference = max(columns, key=lambda column: counts[columns[column]].max())
+    return reference, {
+        column: codes
+        for column, codes in columns.items()
+        if column != reference and counts[codes].sum() >= FEWEST_DESCRIBED
+    }
 
 
 def with_indicators(numbers: pd.DataFrame, nominal: Mapping[str, Indicators]) -> pd.DataFrame:
@@ -44,6 +61,7 @@ class Encoder:
     encoding: Encoding
     leak_free: bool
     nominal: dict[str, Indicators] = field(default_factory=dict)
+    references: dict[str, str] = field(default_factory=dict)
     constant: list[str] = field(default_factory=list)
     scale: tuple[pd.Series, pd.Series] | None = None
     levels: dict[str, list[float]] = field(default_factory=dict)
@@ -74,12 +92,9 @@ class Encoder:
         return pd.DataFrame(values, X.index, X.columns)
 
     def _learn_numbers(self, train: Cohort, variables: list[Variable], X: pd.DataFrame) -> None:
-        # The first answer is the reference: its indicator would make the columns collinear.
-        self.nominal = {
-            variable.name: dict(list(indicator_codes(train.answers[variable.name]).items())[1:])
-            for variable in variables
-            if variable.kind == "nominal"
-        }
+        for name in (variable.name for variable in variables if variable.kind == "nominal"):
+            found = _against_the_commonest(train.answers[name], train.groups)
+            self.references[name], self.nominal[name] = found
         X = with_indicators(X, self.nominal)
         self.constant = list(X.columns[np.ptp(X.to_numpy(), axis=0) == 0])
         if len(self.constant) == X.shape[1]:

@@ -50,10 +50,13 @@ def coefficients(model: Model, cohort: Cohort) -> pd.DataFrame:
     valid = _has_valid_errors(model, cohort)
     errors = estimator.standard_errors_[1:] if valid else np.full(len(weights), np.nan)
     variables = {variable.name: variable for variable in cohort.variables}
-    indicators = {name for each in model.encoder.nominal.values() for name in each}
+    indicators = {name: item for item, each in model.encoder.nominal.items() for name in each}
+    references = dict(model.encoder.references)
     constant, rows = np.ravel(estimator.intercept_)[0], []
     for column, weight, error in zip(columns, weights, errors, strict=True):
         if column in indicators:
+            if reference := references.pop(indicators[column], None):
+                rows.append((reference, 0.0, np.nan))
             rows.append((column, weight, error))
         elif column in variables:
             offset, terms = _terms(variables[column], cohort)

@@ -77,9 +77,16 @@ class FinalModel:
 
     @property
     def warning(self) -> str:
-        if self.evaluation.better_than_chance(self.subset, self.method):
-            return ""
-        return " The study did not show this model to be better than chance."
+        own = self.run.table("models").query("subset == @self.subset and method == @self.method")
+        doubts = {
+            " The study did not show this model to be better than chance.": (
+                self.evaluation.better_than_chance(self.subset, self.method)
+            ),
+            " Its estimate is not defined by the data, so some risks are arbitrary.": (
+                own["defined"].all()
+            ),
+        }
+        return "".join(doubt for doubt, cleared in doubts.items() if not cleared)
 
     def description(self, model: Model) -> str:
         text = f"{model.method.name} ({describe(model.estimator)}) on subset {self.subset}."

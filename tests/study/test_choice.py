@@ -77,6 +77,33 @@ def test_the_equation_in_the_users_units_gives_the_risks_of_predict(tmp_path, pr
         assert rows["low"].notna().any() == (method == "glm")
 
 
+def with_towns(rare):
+    """The first town by the alphabet has one child, and each of the rare ones a control."""
+    raw = in_words(300, seed=0)
+    raw["town"] = np.resize(["York", "Bath", "York", "Hull"], len(raw))
+    raw.loc[raw.index[raw["osa"] == "no"][:rare], "town"] = ["Ayr", *"UVWXYZ"][:rare]
+    return raw
+
+
+@pytest.mark.parametrize(("rare", "counts_as"), [(2, "York"), (7, "(a rare answer)")])
+def test_the_equation_covers_a_rare_answer_and_predict_warns_if_it_is_arbitrary(
+    tmp_path, rare, counts_as
+):
+    raw = with_towns(rare)
+    run = osa_bridge.run(raw, **DESCRIBED, **QUICK, out=tmp_path, methods="glm")
+    terms = run.table("coefficients").set_index("term")["estimate"]
+    assert terms["town = York"] == 0
+    assert terms.index.str.startswith("town").sum() == 3 + (rare == 7)
+    prediction = osa_bridge.predict(run, raw)
+    inputs = raw.drop(columns=["child", "osa"])
+    inputs["town"] = inputs["town"].where(raw["town"].isin(["York", "Bath", "Hull"]), counts_as)
+    expected = [by_hand(terms, row) for _, row in inputs.iterrows()]
+    np.testing.assert_allclose(prediction.risks["probability"], expected, rtol=1e-9)
+    # Seven controls and no case give no finite odds ratio.
+    assert ("not defined by the data" in prediction.model) == (rare == 7)
+    assert prediction.risks["note"].str.contains("not defined").all() == (rare == 7)
+
+
 def test_odds_ratios_have_walds_intervals_unless_cells_were_imputed(tmp_path):
     raw = clinic(200)[["snoring", "weight", "child", "osa"]]
     complete = raw.dropna()

@@ -27,7 +27,8 @@ def test_nominal_items_are_indicators_only_under_the_standard_protocol(cleaned):
     standard, paper = (
         design_of("numbers", cohort, cohort.answers, p) for p in ("standard", "paper")
     )
-    assert standard.X.filter(like="bite").columns.tolist() == ["bite = deep", "bite = open"]
+    assert cohort.answers["bite"].mode().item() == "deep"
+    assert standard.X.filter(like="bite").columns.tolist() == ["bite = cross", "bite = open"]
     assert standard.X["bite = open"].eq(1).equals(cohort.answers["bite"].eq("open"))
     assert paper.X.equals(cohort.scores())
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from osa_bridge.cohort.model import RARE_ANSWERS
 from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import HALF, Block, Canvas, Figure, Note, Section, Table, as_text
 from osa_bridge.report.sections import card
@@ -31,10 +32,9 @@ def _selections(view: RunView) -> list[str]:
     ]
 
 
-def _term_label(view: RunView, term: str) -> str:
+def _input_of(view: RunView, term: str) -> str:
     answers = (name for name in view.variables if term.startswith(f"{name} = "))
-    name = term if term in view.variables else max(answers, key=len, default=term)
-    return view.variable_label(name) + term.removeprefix(name)
+    return term if term in view.variables else max(answers, key=len, default=term)
 
 
 def _ratio(value: float) -> str:
@@ -48,18 +48,23 @@ def equation(view: RunView, subset: str, method: str) -> list[Block]:
     data = view.rows("coefficients", subset=subset, method=method)
     data = data[["term", "estimate", "odds_ratio", "fitted_odds_ratio", "low", "high"]]
     # The intercept is the one term with no odds ratio.
-    used = data[data["estimate"].ne(0) | data["odds_ratio"].isna()]
+    matters = data["estimate"].ne(0) | data["odds_ratio"].isna()
+    inputs = data["term"].map(partial(_input_of, view))
+    used = data[inputs.isin(inputs[matters])]
     frame = pd.DataFrame(
         {
-            "Term": [_term_label(view, term) for term in used["term"]],
+            "Term": [
+                view.variable_label(name) + term.removeprefix(name)
+                for name, term in zip(inputs[used.index], used["term"], strict=True)
+            ],
             "Coefficient": used["estimate"].map("{:.6g}".format),
             "Odds ratio": used["odds_ratio"].map(_ratio),
         }
     )
     caption = (
-        "The odds ratio is for one more unit of the input, or for that answer against the one not "
-        "listed, with the other inputs held alike. It shows no cause. Calibration has rescaled "
-        "the coefficients"
+        "The odds ratio is for one more unit of the input, or for that answer against the one that "
+        "adds nothing, with the other inputs held alike. It shows no cause. Calibration has "
+        "rescaled the coefficients"
     )
     if used["low"].notna().any():
         fitted = used[["fitted_odds_ratio", "low", "high"]].dropna().map(_ratio)
@@ -80,10 +85,12 @@ def equation(view: RunView, subset: str, method: str) -> list[Block]:
             f"{'-' if b < 0 else '+'} {abs(b):.6g} \N{MULTIPLICATION SIGN} [{x}]" for x, b in terms
         )
         total = " ".join([f"{intercept:.6g}", *added])
+    rare = "A rare answer is any that the study saw but is not listed. "
+    rare *= bool(used["term"].str.endswith(f" = {RARE_ANSWERS}").any())
     blocks: list[Block] = [
         f"For a subject with no blanks, {view.name_in_sentence(method)} gives a risk of "
         f"1 / (1 + exp(-s)), where s is {total}. A term that names an answer is 1 if that answer "
-        f"was given, and 0 if not. The risk holds {view.scope}."
+        f"was given, and 0 if not. {rare}The risk is stated {view.scope}."
     ]
     if not view.rows("models", subset=subset, method=method)["defined"].all():
         blocks.append(
