@@ -61,9 +61,10 @@ class _TerminalMonitor(Monitor):
         cohort = cleaned.cohort
         subjects, inputs = cohort.answers.shape
         mark = " (synthetic data)" if manifest.synthetic else ""
+        grades = manifest.settings.grades
+        classes = f"{len(grades)} grades" if grades else f"{cohort.outcome.sum():,} positive"
         say(
-            f"{manifest.data_name}{mark}: {subjects:,} subjects, "
-            f"{cohort.outcome.sum():,} positive, {inputs:,} inputs",
+            f"{manifest.data_name}{mark}: {subjects:,} subjects, {classes}, {inputs:,} inputs",
             style="bold",
         )
         print_log(cleaned.log)

@@ -47,7 +47,8 @@ def screening(view: RunView, cut: str | None) -> str:
     point = view.screening(*view.featured, cut)
     cases, controls = ("them", "the others") if cut else ("cases", "controls")
     whose = f"For {view.reaching(cut)}, the" if cut else "The"
-    which = "Cuts set in this way" if point.tuned else "It"
+    one_cut = not point.tuned or view.manifest.command == "validate"
+    which = "It" if one_cut else "Cuts set in this way"
     return (
         f"{whose} cut is a risk of {risk(view.threshold(cut))}. {which} found "
         f"{share_interval(point.sensitivity)} of {cases} and cleared "
@@ -109,6 +110,8 @@ def calibration(view: RunView, cut: str | None, group: str | None = None) -> str
         return "were " + listed(fault for fault, found in faults.items() if found)
     if all(low <= each.low and each.high <= high for each in (slope, ratio)):
         return "were close to what happened"
+    if ratio.low > 1 or ratio.high < 1:
+        return f"were somewhat too {'low' if ratio.low > 1 else 'high'} on average"
     return "showed no clear fault, but the study cannot rule one out"
 
 
@@ -130,7 +133,7 @@ def risks(view: RunView) -> Iterator[str]:
     )
     if astray:
         yield f"In {astray} of the {len(held_out)} they were clearly off: validate before use."
-    yield f"They hold {view.scope}."
+    yield f"They are stated {view.scope}."
 
 
 def sites(view: RunView) -> str:
@@ -177,7 +180,7 @@ def model(view: RunView) -> Iterator[str]:
         if len(rivals := ranking[ranking["splits"] == ranking["splits"].max()].iloc[1:]):
             yield _lead_over_rivals(view, rivals)
     elif view.settings.primary:
-        yield f"The model is {name}, which was fixed beforehand."
+        yield f"The model is {name}, as --primary fixed. If results guided that, expect less."
     else:
         yield f"The run chose {name}."
         yield "The choosing was tested too, so it does not flatter the figures."

@@ -1,6 +1,7 @@
 """The report of `run`: what its first screen says, and that its numbers are the stored ones."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import osa_bridge
 from osa_bridge.report import findings
 from osa_bridge.report.blocks import Bullets, Note, Table
 from osa_bridge.report.view import RunView
+from osa_bridge.results.intervals import Estimate
 from osa_bridge.study.reporting import sections, summarise
 
 GRADES = ("none", "mild", "severe")
@@ -102,6 +104,15 @@ def test_noise_is_no_better_than_chance_but_few_splits_are_only_few(run, stored_
 )
 def test_the_word_on_calibration(stored_run, method, shift, words):
     assert words in findings.calibration(RunView(stored_run(methods=(method,), shift=shift)), None)
+
+
+def test_a_ratio_whose_interval_leaves_out_one_is_not_called_faultless():
+    found = {
+        "calibration_slope": Estimate(1, 0.7, 1.3),
+        "observed_expected": Estimate(1.2, 1.1, 1.4),
+    }
+    view = SimpleNamespace(featured=(), estimate=lambda metric, group: found[metric])
+    assert findings.calibration(view, None) == "were somewhat too low on average"
 
 
 def test_it_says_whether_anything_beats_the_plain_model(stored_run):

@@ -5,12 +5,13 @@ from scipy.special import expit
 
 import osa_bridge
 from osa_bridge import InputError
+from osa_bridge.cli.terminal import monitoring
 from osa_bridge.cohort import load_cohort
 from osa_bridge.modelling.model import Model
 from osa_bridge.modelling.registry import METHODS, suited
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.estimates import Evaluation
-from osa_bridge.study.options import choose_settings
+from osa_bridge.study.options import choose_settings, new_manifest
 from tests.clinic import DESCRIBED, GRADED, clinic, graded_clinic
 from tests.study.helpers import cohort_of, computed, settings_for
 
@@ -38,6 +39,14 @@ def test_every_classifier_ranks_the_grades_and_no_higher_cut_is_likelier(graded)
         index=["method", "split", "subject"], columns="variant", values="probability"
     )
     assert (risks["mild"] >= risks["severe"]).all()
+
+
+def test_the_first_line_counts_grades_and_does_not_sum_their_codes(capsys):
+    cleaned = load_cohort(graded_clinic(), **GRADED)
+    settings = choose_settings(cleaned.cohort.codebook, protocol="standard", engine="native")
+    with monitoring() as monitor:
+        monitor.started(cleaned, new_manifest("run", cleaned, settings))
+    assert "150 subjects, 3 grades, 6 inputs" in capsys.readouterr().out
 
 
 def test_splits_hold_each_grade_in_its_share(graded):
