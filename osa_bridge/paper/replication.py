@@ -156,9 +156,13 @@ def sections(view: RunView) -> list[Section]:
     return [first, *results, section(view), procedure.section(view)]
 
 
-def beyond(parts: list[Section], view: RunView) -> list[Section]:
-    """A graded study's sections, opening with what they can and cannot say of the paper."""
+def beyond_note(view: RunView) -> Note:
     text = "This goes beyond the paper, which proposes grades but has no results for them."
     if view.manifest.synthetic:
         text += " These grades are synthetic, and were made to follow the symptoms."
-    return [replace(parts[0], blocks=[Note(text), *parts[0].blocks]), *parts[1:]]
+    return Note(text)
+
+
+def beyond(parts: list[Section], view: RunView) -> list[Section]:
+    """A graded study's sections, opening with what they can and cannot say of the paper."""
+    return [replace(parts[0], blocks=[beyond_note(view), *parts[0].blocks]), *parts[1:]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from osa_bridge.report.view import RunView
+from osa_bridge.report.view import NEARLY_NONE, NO_BETTER, RunView
 from osa_bridge.report.wording import percent, risk, share_interval, with_interval
 from osa_bridge.results.estimates import ALPHA
 from osa_bridge.results.manifest import CONFIDENCE
@@ -18,11 +18,10 @@ _NEAR_ONE = (0.75, 1.33)
 
 def chance(view: RunView) -> str:
     """A warning if the result cannot be told from guessing, else nothing."""
-    if view.estimate(*view.featured, view.lead).low > 0.5:
-        return ""
-    if view.interval_of_subjects(*view.featured).low > 0.5 and view.few_test_sets:
-        return f"{view.few_test_sets} cannot show that this result holds."
-    return "The model was no better than chance in this study. Do not use it to screen."
+    verdict = view.against_chance(*view.featured)
+    if verdict == NO_BETTER:
+        return f"The model was {verdict} in this study. Do not use it to screen."
+    return verdict and f"This result {verdict}."
 
 
 def discrimination(view: RunView) -> str:
@@ -39,7 +38,7 @@ def discrimination(view: RunView) -> str:
     narrowest = view.interval_of_subjects(*view.featured)
     if view.few_test_sets and found.high - found.low > 1.25 * (narrowest.high - narrowest.low):
         advice = "" if view.settings.split_by else " Run again with --splits 10."
-        text += f" {view.few_test_sets} make the interval wide.{advice}"
+        text += f" The interval is wide because there were only {view.few_test_sets}.{advice}"
     return text
 
 
@@ -53,6 +52,8 @@ def screening(view: RunView, cut: str | None) -> str:
         f"{whose} cut is a risk of {risk(view.threshold(cut))}. {which} found "
         f"{share_interval(point.sensitivity)} of {cases} and cleared "
         f"{share_interval(point.specificity)} of {controls}."
+        + " That flags nearly everyone." * bool(point.specificity.mean < NEARLY_NONE)
+        + " That flags nearly no one." * bool(point.sensitivity.mean < NEARLY_NONE)
     )
 
 

@@ -69,5 +69,6 @@ def headline(view: RunView) -> dict[str, list[str]]:
     """The first screen's answers, with what undermines them."""
     if not view.rankings:
         return {}
-    cautions = filter(None, [findings.chance(view), findings.sample_size(view)])
-    return findings.headline(view) | {"What to keep in mind": list(cautions)}
+    warning = {"Warning": [text]} if (text := findings.chance(view)) else {}
+    size = {"Whether the study is large enough": [findings.sample_size(view)]}
+    return warning | findings.headline(view) | size

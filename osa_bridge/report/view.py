@@ -20,8 +20,9 @@ from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run
 from osa_bridge.wording import counted
 
+NO_BETTER = "no better than chance"
 _FEW_TEST_SETS = 10
-_NEARLY_NONE = 0.15
+NEARLY_NONE = 0.15
 """A sensitivity or specificity below this marks a classifier that gives one answer to all."""
 _MOST_LINES = 3
 
@@ -209,16 +210,16 @@ class RunView(Evaluation):
 
     @property
     def few_test_sets(self) -> str:
-        """The subject of a sentence about them, if they are few enough to widen an interval."""
+        """Words for the test sets, if they are few enough to widen an interval."""
         splits, site = self.settings.splits, self.settings.split_by
         if not 1 < splits < _FEW_TEST_SETS:
             return ""
-        return f"Only {splits} values of {site}" if site else f"Only {splits} splits"
+        return f"{splits} values of {site}" if site else f"{splits} splits"
 
-    def one_sided(self, subset: str, method: str, prefix: str = "screen_") -> str:
+    def one_sided(self, subset: str | None, method: str, prefix: str = "screen_") -> str:
         """Words for a classifier that gives nearly everyone one answer, at its cut or at a half."""
         for rate, who in (("specificity", "everyone"), ("sensitivity", "no one")):
-            if not self.graded and self.estimate(subset, method, prefix + rate).mean < _NEARLY_NONE:
+            if not self.graded and self.estimate(subset, method, prefix + rate).mean < NEARLY_NONE:
                 return f"flags nearly {who}"
         return ""
 
@@ -240,11 +241,18 @@ class RunView(Evaluation):
             if state != "ok"
         ]
 
+    def against_chance(self, subset: str | None, method: str) -> str:
+        """Words for a classifier that was not shown to beat guessing, else nothing."""
+        if self.estimate(subset, method, self.lead).low > 0.5:
+            return ""
+        if self.few_test_sets and self.interval_of_subjects(subset, method).low > 0.5:
+            return f"cannot be told from chance with only {self.few_test_sets}"
+        return NO_BETTER
+
     def caveats(self, subset: str, method: str) -> str:
         """Whatever undermines a classifier's results, in a few words."""
-        found = [*self.lapses(subset, method), self.one_sided(subset, method)]
-        if not self.interval_of_subjects(subset, method).low > 0.5:
-            found.append("no better than chance")
+        found = self.lapses(subset, method)
+        found += [self.one_sided(subset, method), self.against_chance(subset, method)]
         return ", ".join(filter(None, found))
 
     def ranked_label(self, subset: str, method: str) -> str:

@@ -72,6 +72,8 @@ def summarise(run: Run) -> Summary:
     else:
         view = _view(run)
         tables, headline = list(summary.tables(view)), summary.headline(view)
+        if run.manifest.command == "replicate":
+            headline = {"Grades": [replication.beyond_note(view).text]} | headline
     return Summary(
         {table.heading + mark: table.frame for table in tables},
         {title + mark: paragraphs for title, paragraphs in headline.items()},

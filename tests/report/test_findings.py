@@ -88,7 +88,8 @@ def test_noise_is_no_better_than_chance_but_few_splits_are_only_few(run, stored_
     # Two splits that disagree: in one, nine of the eighteen cases get the lowest risks.
     few.predictions.loc[few.predictions.query("truth == 1").index[:9], "probability"] = 0.001
     assert RunView(few).headline.low < 0.5
-    assert "Only 2 splits make the interval wide" in first_screen(few)
+    assert "wide because there were only 2 splits" in first_screen(few)
+    assert "cannot be told from chance" in tables(few)["ranking combined"].data["note"].item()
     assert "no better than chance" not in first_screen(few)
 
 
@@ -130,7 +131,9 @@ def test_what_undermines_a_method_is_marked_beside_it_and_never_bold(stored_run)
     for name in ("ranking", "screening"):
         assert found[f"{name} combined"].remarks["Method"].item() == "not defined in 2 of 4"
     assert found["performance combined"].frame["Note"].item() == "not defined in 2 of 4"
-    eager = tables(stored_run(methods=("qda",), shift=3))["performance combined"]
+    run = stored_run(methods=("qda",), shift=3)
+    assert "That flags nearly everyone." in first_screen(run)
+    eager = tables(run)["performance combined"]
     assert eager.frame["Note"].item().startswith("flags nearly everyone")
     assert not eager.bold.any(axis=None)
 
@@ -208,5 +211,6 @@ def test_a_graded_replication_is_beyond_the_paper_and_prints_none_of_its_values(
     opening = sections(run)[0].blocks[0]
     assert isinstance(opening, Note)
     assert "beyond the paper" in opening.text
+    assert summarise(run).headline["Grades"] == [opening.text]
     assert "Beside the paper" not in [part.title for part in sections(run)]
     assert tables(run)["subset comparison"].title == "Which inputs grade best on their own"

@@ -91,9 +91,10 @@ def pdf_text(content):
 
 def shared_texts(run):
     page = write_report(run).read_text("utf-8")
+    tables, headline = summarise(run)
     return {
         "page": re.sub(r'base64,[^"]*', "", page),
-        "terminal": "".join(table.to_csv() for table in summarise(run).tables.values()),
+        "terminal": "".join(table.to_csv() for table in tables.values()) + str(headline),
         "tables": "".join(p.name + p.read_text("utf-8") for p in run.folder.glob("tables/*")),
         "figures": "".join(pdf_text(p.read_bytes()) for p in run.folder.glob("figures/*.pdf")),
     }
@@ -117,6 +118,7 @@ def test_no_rare_text_is_shared(tmp_path_factory, phrases, seed):
             study=folder / "study.toml",
             out=folder / "run",
             methods="lda,rf,tan,emd,network,mapper,svd",
+            by="referrer,tonsils",
             engine="native",
             splits=2,
             jobs=1,

@@ -71,7 +71,7 @@ def ranking_table(view: RunView, subset: str) -> Table:
     at_cut = "" if view.graded else " Sensitivity and specificity are at each method's cut."
     return Table(
         "ranking",
-        f"Each method on its own{view.in_subset(subset)}",
+        f"Each method's results{view.in_subset(subset)}",
         "In test subjects, with 95% intervals. The best of many looks better than it is." + at_cut,
         frame,
         data=data,

@@ -113,9 +113,10 @@ def _equations(view: RunView, subset: str, method: str) -> list[Block]:
     if models.empty:
         return []
     best = models.sort_values(["defined", "held_out_auc"], ascending=False)["method"].iloc[0]
+    options = f"--method {best}" + (f" --subset {subset}" if len(view.rankings) > 1 else "")
     advice = (
         f"The chosen model has no equation. The best that has one is below. To use it, give "
-        f"predict --method {best}. Its own results are under Comparing the methods."
+        f"predict {options}. Its own results are under Comparing the methods."
     )
     return [advice, *equation(view, subset, best)]
 

@@ -35,7 +35,7 @@ def calibration_table(view: RunView) -> Table:
         "the same risk: a useful model's Brier score is lower.",
         pd.DataFrame(shown | {"Meaning": [*ideals, ""]}),
         data=pd.DataFrame(rows).dropna(axis="columns", how="all"),
-        stacked=view.graded,
+        stacked=True,
     )
 
 
