@@ -53,7 +53,11 @@ def _fit(inputs: Inputs, sample: Sample, metric: str) -> Tables:
             seconds=time.perf_counter() - started,
         ),
         "predictions": key.rows(
-            subject=sample.subjects, truth=sample.truth, predicted=predicted, probability=np.nan
+            subject=sample.subjects,
+            truth=sample.truth,
+            predicted=predicted,
+            probability=np.nan,
+            threshold=np.nan,
         ),
         "metrics": key.metric_rows(clustering_metrics(sample.truth, predicted)),
         "clusterings": key.rows(
