@@ -47,7 +47,7 @@ def screening(view: RunView, cut: str | None) -> str:
     cases, controls = ("them", "the others") if cut else ("cases", "controls")
     whose = f"For {view.reaching(cut)}, the" if cut else "The"
     one_cut = not point.tuned or view.manifest.command == "validate"
-    which = "It" if one_cut else "Cuts set in this way"
+    which = "It" if one_cut else "In testing, such cuts"
     return (
         f"{whose} cut is a risk of {risk(view.threshold(cut))}. {which} found "
         f"{share_interval(point.sensitivity)} of {cases} and cleared "
@@ -87,8 +87,8 @@ def price(view: RunView) -> str:
     if not view.recipe or point.sensitivity.mean <= wanted or exact <= point.specificity.mean:
         return ""
     return (
-        f"That caution has a price: a cut placed in hindsight at {100 * wanted:g}% would have "
-        f"cleared {percent(exact)}."
+        f"That caution has a price: a cut placed in hindsight to find {100 * wanted:g}% would "
+        f"have cleared {percent(exact)}."
     )
 
 
@@ -161,6 +161,8 @@ def _lead_over_rivals(view: RunView, rivals: pd.DataFrame) -> str:
     close = rivals.index[~(rivals["p"] < ALPHA)]
     if close.empty:
         return "It was clearly ahead of the other methods that finished."
+    if len(close) == len(rivals) > 1:
+        return "Its lead over each of the other methods could be chance."
     if len(close) > _NAMES_SHOWN:
         return f"Its lead over {len(close)} of the {len(rivals)} other methods could be chance."
     return f"Its lead over {listed(map(view.name_in_sentence, close))} could be chance."

@@ -62,7 +62,7 @@ def test_the_headline_is_the_splits_own_choice_and_not_the_best_on_the_test_sets
     terminal = " ".join(line for lines in summarise(run).headline.values() for line in lines)
     for text in (first_screen(run), terminal):
         assert f"The AUC was {aucs.mean():.2f} (" in text
-        assert f"a risk of 24%. Cuts set in this way found {found:.0%} (" in text
+        assert f"a risk of 24%. In testing, such cuts found {found:.0%} (" in text
         assert f"by Riley's criteria: with 4 inputs and an AUC of {aucs.mean():.2f}" in text
 
 
@@ -71,7 +71,7 @@ def test_the_price_is_the_specificity_of_a_cut_placed_in_hindsight(stored_run):
     for _, rows in run.predictions.groupby("split"):
         false, true, _ = roc_curve(rows["truth"], rows["probability"], drop_intermediate=False)
         cleared.append(1 - false[true >= 0.7].min())
-    assert f"at 70% would have cleared {np.mean(cleared):.0%}" in first_screen(run)
+    assert f"to find 70% would have cleared {np.mean(cleared):.0%}" in first_screen(run)
 
 
 def test_with_too_few_cases_it_says_what_can_be_promised(run, stored_run):

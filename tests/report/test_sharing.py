@@ -137,8 +137,10 @@ def test_no_rare_text_is_shared(tmp_path_factory, phrases, seed):
         assert "rare answer" in shared[where]
 
 
-@pytest.mark.parametrize(("subjects", "shown"), [(4, RARE), (5, "severe")])
-def test_five_subjects_are_enough_to_quote_a_level_or_an_outcome(subjects, shown):
+@pytest.mark.parametrize(
+    ("subjects", "shown", "outcome"), [(4, RARE, "1 rare value"), (5, "severe", "severe")]
+)
+def test_five_subjects_are_enough_to_quote_a_level_or_an_outcome(subjects, shown, outcome):
     rare = np.arange(60) < subjects
     frame = pd.DataFrame(
         {
@@ -149,5 +151,5 @@ def test_five_subjects_are_enough_to_quote_a_level_or_an_outcome(subjects, shown
     )
     cleaned = Gate(load_cohort(frame, outcome="osa", positive="mild,severe")).cohort()
     assert cleaned.cohort.answers["asthma"].iloc[-1] == shown
-    assert cleaned.cohort.codebook.positive == f"mild, {shown}"
-    assert cleaned.log["reason"].str.contains(f"mild, {shown}", regex=False).any()
+    assert cleaned.cohort.codebook.positive == f"mild, {outcome}"
+    assert cleaned.log["reason"].str.contains(f"mild, {outcome}", regex=False).any()

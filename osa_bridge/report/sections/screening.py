@@ -43,12 +43,11 @@ def headline_table(view: RunView) -> Table:
         shown[view.titled("Result", cut)] = [*cells, with_interval(*auc[:3])]
         rows.append({"grade": cut, "cut": view.threshold(cut), **spans(found | {"auc": auc})})
     names = ["Cut (lowest risk flagged)", *_RATES.values(), "AUC"]
-    whose = "The cut is the final model's; the rest" if view.recipe else "The figures"
+    whose = " The cut is the final model's; each split set its own." if view.recipe else ""
     return Table(
         "screening result",
         "The model as a screening test",
-        f"{whose} come from test subjects, each split with its own cut, and have 95% intervals. "
-        f"The cut, PPV and NPV hold {view.scope}.",
+        f"In test subjects, with 95% intervals.{whose} The cut, PPV and NPV hold {view.scope}.",
         pd.DataFrame({"Measure": names} | shown),
         data=pd.DataFrame(rows).dropna(axis="columns", how="all"),
         stacked=view.graded,
