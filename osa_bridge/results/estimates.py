@@ -70,7 +70,7 @@ class Evaluation:
 
     def __init__(self, manifest: Manifest, table: Callable[[str], pd.DataFrame]) -> None:
         self.manifest, self.settings, self.table = manifest, manifest.settings, table
-        self.cuts: tuple[str | None, ...] = self.settings.grades[1:] or (None,)
+        self.cuts: tuple[str | None, ...] = self.settings.cuts or (None,)
         self.lead = "ordinal_c" if self.settings.grades else "auc"
         """The metric that ranks the classifiers."""
         self._padded = cache(self._pad)

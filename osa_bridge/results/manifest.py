@@ -39,6 +39,8 @@ class Settings(BaseModel):
     """The column whose values are the test sets, in place of random splits."""
     grades: tuple[str, ...] = ()
     """The outcome's grades from low to high, or none for two classes."""
+    cuts: tuple[str, ...] = ()
+    """The name of each cut between them: the grade above it, or a cut-off such as ">=5"."""
 
     @property
     def leak_free(self) -> bool:

@@ -29,7 +29,7 @@ from osa_bridge.results.intervals import (
     score_interval,
     within,
 )
-from osa_bridge.results.metrics import median_grade, ordinal_c, weighted_kappa
+from osa_bridge.results.metrics import median_grade, ordinal_c, screen, weighted_kappa
 
 Mask = NDArray[np.bool_]
 Measures = dict[str, Estimate]
@@ -49,8 +49,10 @@ _NEED_CONTROLS = (*_NEED_BOTH, "specificity", "screen_specificity")
 
 
 def at_cut(metric: str, cut: str | None) -> str:
-    """The name of a two-class metric at a cut between grades, such as `auc>=moderate`."""
-    return metric if cut is None else f"{metric}>={cut}"
+    """The name of a two-class metric at a cut between grades, as `auc>=moderate` or `auc>=5`."""
+    if cut is None:
+        return metric
+    return metric + cut if cut.startswith(("<", ">")) else f"{metric}>={cut}"
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Scored:
         threshold = self.thresholds[:, cut]
         if np.isnan(threshold).all():
             return self.called[:, cut], np.ones(len(threshold), dtype=bool)
-        return self.risks[:, cut] >= threshold, ~np.isnan(threshold)
+        return screen(self.risks, self.thresholds)[:, cut], ~np.isnan(threshold)
 
     def rows(self, mask: Mask) -> Self:
         names = ("reached", "risks", "called", "thresholds", "splits", "subjects", "groups")

@@ -13,6 +13,12 @@ def classify(probability: ArrayLike) -> NDArray[np.int64]:
     return (np.asarray(probability) > 0.5).astype(np.int64)
 
 
+def screen(risks: ArrayLike, thresholds: ArrayLike) -> NDArray[np.bool_]:
+    """Who is flagged at each cut. A flag at a higher cut is one at every lower cut too."""
+    reached = np.greater_equal(risks, thresholds)
+    return np.logical_or.accumulate(reached[:, ::-1], axis=1)[:, ::-1]
+
+
 def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else np.nan
 

@@ -72,7 +72,7 @@ def classification(
     tables = {"fits": _fit_row(key, model, filled.iloc[len(numbers) :])}
     if key.split != FINAL:
         risks, details = model.predict_filled(numbers[test]), method.job
-        tables |= scored(key, cohort.outcome[test], risks, model.recipe.thresholds, settings.grades)
+        tables |= scored(key, cohort.outcome[test], risks, model.recipe.thresholds, settings.cuts)
         tables |= resolve_name(details)(key, model) if details else {}
     elif method.linear and not (settings.grades or method.has_card):
         tables["coefficients"] = replace(key, split=None).rows(**coefficients(model, cohort))
@@ -106,12 +106,12 @@ def scored(
     outcome: pd.Series,
     risks: np.ndarray,
     thresholds: Sequence[float],
-    grades: Sequence[str],
+    cuts: Sequence[str],
 ) -> Tables:
     """The predictions and metrics of some subjects' risks. Each cut of the grades is a variant."""
     predictions, metrics = [], []
     for cut, risk in enumerate(risks.T):
-        at_cut = replace(key, variant=grades[cut + 1] if grades else None)
+        at_cut = replace(key, variant=cuts[cut] if cuts else None)
         truth = (outcome.to_numpy() > cut).astype(np.int64)
         predictions.append(
             at_cut.rows(
@@ -123,7 +123,7 @@ def scored(
             )
         )
         metrics.append(at_cut.metric_rows(classifier_metrics(truth, risk)))
-    if grades:
+    if cuts:
         metrics.append(key.metric_rows(graded_metrics(outcome.to_numpy(), risks)))
     return {"predictions": pd.concat(predictions), "metrics": pd.concat(metrics)}
 

@@ -93,7 +93,7 @@ def choose_settings(
     by: Names = None,
 ) -> Settings:
     protocol = one_of("protocol", protocol, ("paper", "standard"))
-    grades = codebook.grades
+    grades, target = codebook.grades, codebook.target
     if protocol == "paper" and primary:
         raise InputError("The paper's protocol selects no model. Leave out --primary.")
     if not 1 <= splits <= MOST_SPLITS:
@@ -118,6 +118,7 @@ def choose_settings(
             "by": split_names(by),
             "split_by": split_by,
             "grades": grades,
+            "cuts": target.positive if grades and target and target.measured else grades[1:],
         }
     )
     if settings.tune_in == "r" and settings.engine != "r":

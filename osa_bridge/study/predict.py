@@ -1,6 +1,6 @@
 """Risks for new subjects, from a model refitted on a run's whole cohort."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,8 @@ from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
 from osa_bridge.modelling.model import Recipe
 from osa_bridge.results.manifest import CONFIDENCE, Settings
+from osa_bridge.results.measures import at_cut
+from osa_bridge.results.metrics import screen
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run, load
 from osa_bridge.study.final_model import final_model
@@ -43,19 +45,19 @@ def _note(run: Run, prevalence: float | None) -> str:
     return f"{NOT_A_DIAGNOSIS} The risk holds for {share}.{synthetic}"
 
 
-def _columns(risks: np.ndarray, flags: np.ndarray, grades: Sequence[str]) -> dict[str, np.ndarray]:
-    if not grades:
+def _columns(risks: np.ndarray, flags: np.ndarray, settings: Settings) -> dict[str, np.ndarray]:
+    if not (grades := settings.grades):
         return {"probability": risks[:, 0], "screen_positive": flags[:, 0]}
     each = -np.diff(risks, prepend=1, append=0)
     return {
         **{f"probability_{grade}": each[:, place] for place, grade in enumerate(grades)},
-        "screen_positive": flags.any(axis=1),
-        **{f"screen_at_least_{grade}": flags[:, cut] for cut, grade in enumerate(grades[1:])},
+        "screen_positive": flags[:, 0],
+        **{at_cut("screen", cut): flags[:, place] for place, cut in enumerate(settings.cuts)},
     }
 
 
 def _cut_sentences(recipe: Recipe, cuts: np.ndarray, settings: Settings) -> Iterator[str]:
-    names = [f' for "at least {grade}"' for grade in settings.grades[1:]] or [""]
+    names = [f" for {at_cut('grades ', cut)}" for cut in settings.cuts] or [""]
     for name, cut, promised in zip(names, cuts, recipe.promised, strict=True):
         few = f" There were too few cases to promise {settings.sensitivity:.0%}."
         yield (
@@ -111,7 +113,7 @@ def predict(
 
     share = float(cohort.outcome.mean())
     risks, cuts = (adjust_risk(each, share, prevalence) for each in (in_study, thresholds))
-    scores = pd.DataFrame(_columns(risks, in_study >= thresholds, stored.grades), scorable.index)
+    scores = pd.DataFrame(_columns(risks, screen(in_study, thresholds), stored), scorable.index)
     scores = scores.astype(dict.fromkeys(scores.select_dtypes(bool), "Int64"))
     notes = (subjects.notes + " " + _note(run, prevalence) + final.warning).str.lstrip()
     table = scores.reindex(answers.index).assign(

@@ -109,7 +109,7 @@ def _tested(final: FinalModel, model: Model, cohort: Cohort, settings: Settings)
         (final.subset, final.method, metric, *found[:3])
         for metric, found in final.evaluation.expected(final.subset, final.method).items()
     ]
-    return scored(key, cohort.outcome, risks, cuts, settings.grades) | {
+    return scored(key, cohort.outcome, risks, cuts, settings.cuts) | {
         "fits": key.fit_row(
             implementation=describe(model.estimator),
             threshold=cuts[0],

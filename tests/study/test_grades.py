@@ -11,6 +11,7 @@ from osa_bridge.modelling.model import Model
 from osa_bridge.modelling.registry import METHODS, suited
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.results.estimates import Evaluation
+from osa_bridge.results.metrics import screen
 from osa_bridge.study.options import choose_settings, new_manifest
 from tests.clinic import DESCRIBED, GRADED, clinic, graded_clinic
 from tests.study.helpers import cohort_of, computed, settings_for
@@ -66,9 +67,10 @@ def test_new_subjects_get_one_probability_for_each_grade_and_a_flag_for_each_cut
     assert each.groupby(new["osa"]).mean().idxmax()[
         ["probability_none", "probability_severe"]
     ].tolist() == ["none", "severe"]
-    reached = each.iloc[:, 1:].sum(axis=1), each.iloc[:, 2]
-    for grade, risk, cut in zip(GRADES[1:], reached, prediction.cuts, strict=True):
-        assert risks[f"screen_at_least_{grade}"].eq(risk >= cut).all()
+    severe = each.iloc[:, 2] >= prediction.cuts[1]
+    mild = (each.iloc[:, 1:].sum(axis=1) >= prediction.cuts[0]) | severe
+    assert risks["screen>=severe"].eq(severe).all()
+    assert risks["screen>=mild"].eq(mild).all()
     with pytest.raises(InputError, match="how common each grade is"):
         osa_bridge.predict(graded, new, prevalence=0.1)
 
@@ -119,3 +121,16 @@ def test_the_stand_ins_grades_follow_its_symptoms():
     cohort = load_cohort(STAND_IN, study=STAND_IN_STUDY, grades="no,mild,moderate,severe").cohort
     symptoms = cohort.scores().rank(pct=True).mean(axis=1).groupby(cohort.outcome).mean()
     assert np.diff(symptoms).min() > 0.02
+
+
+def test_a_flag_at_a_higher_cut_is_a_flag_at_the_lower_ones():
+    risks = [[0.3, 0.2, 0.1], [0.6, 0.1, 0.0], [0.3, 0.1, 0.0]]
+    assert screen(risks, [0.5, 0.3, 0.05]).tolist() == [[1, 1, 1], [1, 0, 0], [0, 0, 0]]
+
+
+def test_cut_offs_name_their_own_metrics():
+    raw = graded_clinic()
+    raw["osa"] = raw["osa"].map({"none": 0.5, "mild": 3, "severe": 12}) + raw.index / 1_000
+    cleaned = load_cohort(raw, **GRADED | {"grades": ">=1,>5"})
+    evaluation = Evaluation(*computed(cleaned, settings_of(cleaned, methods="lda", splits=1)))
+    assert {"auc>=1", "auc>5"} <= set(evaluation.estimates()["metric"])

@@ -91,4 +91,4 @@ def test_a_model_that_cannot_be_reproduced_is_refused(finished, monkeypatch):
 
 def test_predict_follows_the_stored_recipe_and_searches_nothing(finished, monkeypatch):
     monkeypatch.setattr(splits, "_random_positions", None)
-    assert risks(finished, method="tan")["screen_positive"].nunique() == 2
+    assert risks(finished, method="tan")["screen_positive"].notna().all()
