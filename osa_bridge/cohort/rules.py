@@ -17,7 +17,7 @@ from osa_bridge.cohort.guessing.study import column_settings
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Reading, Rule, Variable, as_numbers
 from osa_bridge.cohort.new_answers import read_answers
-from osa_bridge.cohort.outcome import cut_off
+from osa_bridge.cohort.outcome import COMPARISONS, cut_off
 from osa_bridge.cohort.questions import UnansweredError
 from osa_bridge.cohort.scales import yes_or_no
 from osa_bridge.cohort.studyfile import ColumnSpec, Study, toml_key
@@ -42,6 +42,8 @@ def read_rules(table: Table, given: Study, study: Study, log: Log) -> dict[str, 
         where = f"In the study file, at {toml_key('rules', name)}"
         if not (limit := cut_off(spec.positive.strip())):
             raise InputError(f'{where}: positive is "{spec.positive}". Give a cut-off, as ">=3".')
+        for entry in (entry for entry in spec.items if spec.items.count(entry) > 1):
+            raise InputError(f'{where}: "{entry}" is listed twice. Name each item once.')
         names = selector.named(spec.items, f"rules.{name}.items")
         if {study.outcome, study.id} & set(names):
             raise InputError(f"{where}: the outcome and the id cannot be among its items.")
@@ -58,7 +60,25 @@ def read_rules(table: Table, given: Study, study: Study, log: Log) -> dict[str, 
             sign=limit[0],
             cut=limit[1],
         )
+        _require_reachable(rules[name], where)
     return rules
+
+
+def _require_reachable(rule: Rule, where: str) -> None:
+    """A mean above 33, for 0.33, would flag nobody, and any model would seem to beat it."""
+    if not all(item.scores for item in rule.items):
+        return
+    ends = np.array([(min(item.scores), max(item.scores)) for item in rule.items])
+    low, high = ends.min(), ends.max()
+    if rule.combine == "sum":
+        # Any item but one may be blank.
+        low = ends[:, 0].clip(max=0).sum() or low
+        high = ends[:, 1].clip(min=0).sum() or high
+    if not COMPARISONS[rule.sign](np.round([low, high], 12), rule.cut).any():
+        raise InputError(
+            f"{where}: the {rule.combine} of its items runs from {low:g} to {high:g}, so nobody "
+            f"is {rule.sign} {rule.cut:g}. Check positive, combine and the items' scores."
+        )
 
 
 def _unignored(

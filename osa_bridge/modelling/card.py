@@ -25,17 +25,23 @@ def card_items(key: FitKey, model: Model) -> pd.DataFrame:
 
 
 def card_risks(key: FitKey, model: Model) -> pd.DataFrame:
-    """Each total that the items can add up to, with the risk and flag that `predict` gives it."""
+    """Each total that the items can add up to, with the risk and flag that `predict` gives it.
+
+    Also how many of the training rows' cases and controls have that total.
+    """
     card, possible = model.estimator.cards_[-1], {0}
     for item in card.items:
         possible |= {total + item.points for total in possible}
     totals = np.array(sorted(possible))
     log_odds = (card.intercept + card.slope * totals)[:, None]
     (risks,) = model.risks((log_odds - model.fitted.centre) / model.fitted.spread).T
+    has_total = model.estimator.totals(model.design.X) == totals[:, None]
     return key.rows(
         total=totals,
         risk=adjust_risk(risks, model.design.y.mean(), model.settings.prevalence),
         screen_positive=risks >= model.recipe.thresholds[0],
+        cases=has_total[:, model.design.y == 1].sum(axis=1),
+        controls=has_total[:, model.design.y == 0].sum(axis=1),
     )
 
 

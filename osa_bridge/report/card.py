@@ -8,7 +8,7 @@ import pandas as pd
 
 from osa_bridge import report
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import share_interval, with_interval
+from osa_bridge.report.wording import percent, share_interval, with_interval
 from osa_bridge.results.store import CARD, replacing
 from osa_bridge.wording import counted
 
@@ -40,17 +40,23 @@ class Card:
             width = _PAGE_WIDTH / size
             lines = np.ceil(0.7 * letters / (width - 16))
             totals = np.ceil(len(self.risks) / (width // 4.5))
-            if size * (42 + (1.3 * lines + 0.9).sum() + 3.4 * totals) < _PAGE_HEIGHT:
+            if size * (45 + (1.3 * lines + 0.9).sum() + 3.4 * totals) < _PAGE_HEIGHT:
                 break
         return float(size)
 
 
 def _performance(view: RunView, subset: str, method: str) -> str:
+    # Whole points make a cut coarse, so the splits' own cuts can say little of the printed one.
+    sensitivity, specificity = map(percent, view.card_cut(subset))
+    own = (
+        f"In the subjects who made the card, and so flatter it, its cut finds {sensitivity} of "
+        f"cases and clears {specificity} of controls."
+    )
     if not (found := view.expected(subset, method)):
-        return "It could not be tested."
+        return f"{own} It could not be tested."
     text = (
-        "In subjects who were kept out of its making, the AUC was "
-        f"{with_interval(*found['auc'][:3])}. The cut found "
+        f"{own} Cards made in the same way were tested on subjects kept out of their making. "
+        f"Their AUC was {with_interval(*found['auc'][:3])}, and their own cuts found "
         f"{share_interval(found['screen_sensitivity'])} of cases and cleared "
         f"{share_interval(found['screen_specificity'])} of controls (95% intervals)."
     )

@@ -387,6 +387,13 @@ class Evaluation:
         table["better"] = (table["gap"] > 0) & (table["p"] < ALPHA)
         return table.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
 
+    def card_cut(self, subset: str) -> tuple[float, float]:
+        """The sensitivity and specificity of the final card's cut, on the rows that made it."""
+        rows = self.table("card_risks").query("subset == @subset")
+        counts = rows[["cases", "controls"]]
+        found, needless = counts[rows["screen_positive"]].sum() / counts.sum()
+        return found, 1 - needless
+
     def card_lengths(self, subset: str) -> pd.DataFrame:
         """The AUC of the best points score of each length: `mean`, `low` and `high`."""
         rows = self.table("card_lengths").query("subset == @subset").dropna(subset="auc")

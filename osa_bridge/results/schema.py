@@ -36,7 +36,7 @@ _DECLARED = {
     "low:float64 high:float64",
     "reliance": f"{KEY} variable value:float64",
     "card_items": f"{KEY} variable condition points:int64 if_blank:int64",
-    "card_risks": f"{KEY} total:int64 risk:float64 screen_positive:bool",
+    "card_risks": f"{KEY} total:int64 risk:float64 screen_positive:bool cases:int64 controls:int64",
     "card_lengths": f"{KEY} items:int64 auc:float64",
     "rule_totals": "method subject total:float64 severity:float64",
     "edges": f"{KEY} source target weight:float64",

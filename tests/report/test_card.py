@@ -15,6 +15,7 @@ import osa_bridge
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.report.card import cards, write_cards
 from osa_bridge.report.view import RunView
+from osa_bridge.report.wording import percent
 from osa_bridge.study.reporting import sections
 from tests.clinic import cli
 from tests.study.test_card import STUDY, by_hand, children, study
@@ -53,6 +54,18 @@ def test_the_printed_card_adds_up_to_what_predict_gives(run):
     totals = by_hand(items, new[scored])
     assert_allclose([risks[t] for t in totals], 100 * given["probability"][scored], atol=0.05)
     assert_array_equal(given["screen_positive"][scored], totals >= cut)
+
+
+def test_the_card_says_what_its_own_cut_does_to_the_subjects_who_made_it(run):
+    items = run.table("card_items").query("split.isna() and subset == 'all'")
+    risks = run.table("card_risks").query("subset == 'all'")
+    case = load_cleaned(run.folder).cohort.outcome == 1
+    raw = children().set_index("child").loc[case.index]
+    totals = by_hand(items[["variable", "condition", "points", "if_blank"]].to_numpy(), raw)
+    flagged = totals >= risks["total"][risks["screen_positive"]].min()
+    found, cleared = percent(flagged[case].mean()), percent(1 - flagged[~case].mean())
+    page = (run.folder / "card.html").read_text("utf-8")
+    assert f"its cut finds {found} of cases and clears {cleared} of controls" in page
 
 
 def test_the_cards_and_the_report_quote_no_rare_answer_or_id_and_keep_text_as_text(run):
