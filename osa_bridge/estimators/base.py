@@ -24,6 +24,7 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.factors import (
     Factors,
     design_matrix,
+    dictionary_order,
     find_factors,
     find_logical,
     with_codes,
@@ -64,6 +65,11 @@ class Estimator(BaseEstimator, ABC):
 
     def _column_name(self, index: int | np.integer) -> str:
         return f"column {index + 1}" if self._labels is None else f'"{self._labels[int(index)]}"'
+
+    @property
+    def _column_labels(self) -> list[Any]:
+        """The training frame's column names, or an array's positions."""
+        return list(range(self.n_features_in_) if self._labels is None else self._labels)
 
     def _remember_columns(self, X: ArrayLike) -> None:
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
@@ -213,6 +219,7 @@ class Classifier(ClassifierMixin, Predictor):
     """An engine supplies `_fit` and `_probability`.
 
     `classes_` follows the levels of a Categorical outcome, and is sorted for any other.
+    scikit-learn's scorers assume the sorted order, so give them the codes of a Categorical.
     """
 
     _multi_class: ClassVar[bool] = False
@@ -233,6 +240,7 @@ class Classifier(ClassifierMixin, Predictor):
             if values.dtype.kind not in "bi":
                 check_classification_targets(values)
             classes, outcome = np.unique(values, return_inverse=True)
+            self._note_if_r_sorts_otherwise(classes.tolist())
         if len(classes) > 2 and not self._multi_class:
             raise InputError("Only binary classification is supported. Merge the classes into two.")
         if len(classes) < 2:
@@ -242,6 +250,14 @@ class Classifier(ClassifierMixin, Predictor):
                 raise NotEstimableError(f"Every row of the class {label!r} has weight 0.")
         self.classes_ = classes
         return outcome
+
+    def _note_if_r_sorts_otherwise(self, classes: list[Any]) -> None:
+        # scikit-learn's metrics need text in Python's order, which has "OSA" before "control".
+        if isinstance(classes[0], str) and sorted(classes, key=dictionary_order) != classes:
+            self._note(
+                f"The classes are in Python's order ({listing(classes)}), and R's differs. "
+                "For R's signs and draws, give the outcome as a Categorical with R's levels."
+            )
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """For each row, the probability of each of `classes_`."""

@@ -1,6 +1,6 @@
 """Linear and quadratic discriminant analysis, as in MASS."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,18 +9,21 @@ from sklearn.base import TransformerMixin
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier, against_first
+from osa_bridge.estimators.labelled import in_order_of
 from osa_bridge.parameters import require_nonnegative
 
 # R's qr() calls a column dependent when the earlier ones leave less than this share of its length.
 _RANK_TOLERANCE = 1e-7
 _QR_BLOCK = 16
 
+Prior = Sequence[float] | Mapping[Hashable, float] | None
 
-def _class_priors(prior: Sequence[float] | None, y: Integers) -> Floats:
+
+def _class_priors(prior: Prior, classes: NDArray, y: Integers) -> Floats:
     counts = np.bincount(y)
     if prior is None:
         return counts / len(y)
-    shares = np.asarray(prior, dtype=np.float64)
+    shares = np.asarray(in_order_of(classes.tolist(), "prior", prior), dtype=np.float64)
     if shares.shape != counts.shape or not (shares > 0).all() or round(shares.sum(), 5) != 1:
         raise InputError(
             f"prior is {prior!r}. Give {len(counts)} positive shares that add up to 1, "
@@ -44,8 +47,9 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
 
     Parameters
     ----------
-    prior : sequence of float, optional
-        A probability for each of `classes_`. The default is their shares of the training rows.
+    prior : sequence or mapping, optional
+        A probability for each of `classes_`, in order or by label. The default is their shares of
+        the training rows.
     tol : float
         The smallest spread within the classes at which a column or a direction is used.
 
@@ -70,13 +74,13 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
 
     _multi_class = True
 
-    def __init__(self, prior: Sequence[float] | None = None, tol: float = 1e-4) -> None:
+    def __init__(self, prior: Prior = None, tol: float = 1e-4) -> None:
         self.prior = prior
         self.tol = tol
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
         require_nonnegative(self, "tol")
-        self.prior_ = _class_priors(self.prior, y)
+        self.prior_ = _class_priors(self.prior, self.classes_, y)
         means = _class_means(X, y)
         residuals = within_classes(X, y, means)
         spread = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / (len(X) - 1))
@@ -124,8 +128,9 @@ class BaseQDA(LogOddsClassifier):
 
     Parameters
     ----------
-    prior : sequence of float, optional
-        A probability for each of `classes_`. The default is their shares of the training rows.
+    prior : sequence or mapping, optional
+        A probability for each of `classes_`, in order or by label. The default is their shares of
+        the training rows.
 
     Attributes
     ----------
@@ -143,11 +148,11 @@ class BaseQDA(LogOddsClassifier):
 
     _multi_class = True
 
-    def __init__(self, prior: Sequence[float] | None = None) -> None:
+    def __init__(self, prior: Prior = None) -> None:
         self.prior = prior
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
-        self.prior_ = _class_priors(self.prior, y)
+        self.prior_ = _class_priors(self.prior, self.classes_, y)
         smallest, columns = np.bincount(y).min(), X.shape[1]
         if smallest <= columns:
             raise NotEstimableError(

@@ -30,7 +30,7 @@ class Factor(NamedTuple):
     def of(cls, column: pd.Series, *, drop_unused: bool = False) -> Self:
         """Text takes its sorted values as levels, as from R's `factor` in an English locale."""
         values = pd.Categorical(column)
-        if not isinstance(column.dtype, pd.CategoricalDtype):
+        if infer_dtype(column) == "string":
             values = values.reorder_categories(sorted(values.categories, key=dictionary_order))
         if drop_unused:
             values = values.remove_unused_categories()

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers, Regressor, Weighted
+from osa_bridge.estimators.factors import Factor
+from osa_bridge.estimators.labelled import in_order_of
 from osa_bridge.estimators.seeds import RandomState
 from osa_bridge.parameters import require_counts
 from osa_bridge.wording import listing
@@ -206,8 +208,9 @@ class BaseRandomForest(BaseForest, Classifier):
         if self.strata is not None:
             if np.shape(self.strata) != y.shape or pd.isna(np.asarray(self.strata, object)).any():
                 raise InputError(f"strata needs one label, not blank, for each of {len(y)} rows.")
-            groups = pd.Categorical(self.strata).remove_unused_categories()
-            stratum, labels = groups.codes.astype(np.int64), groups.categories.tolist()
+            column = pd.Series(self.strata, name="strata")
+            groups = Factor.of(column, drop_unused=True)
+            stratum, labels = groups.codes(column).astype(np.int64), groups.levels.tolist()
         sizes = _one_each("sampsize", self.sampsize, labels)
         for label, size, rows in zip(labels, sizes, np.bincount(stratum), strict=True):
             require_counts(sampsize=size)
@@ -237,11 +240,8 @@ class BaseRandomForest(BaseForest, Classifier):
 
 def _one_each(name: str, given: Any, labels: list[Hashable]) -> list[Any]:
     """A value for each label, from a sequence in their order, or a mapping or Series by label."""
-    if isinstance(given, Mapping | pd.Series):
-        if len(given) == len(labels) and set(given.keys()) == set(labels):
-            return [dict(given.items())[label] for label in labels]
-    elif np.shape(given) == (len(labels),):
-        return list(given)
+    if np.shape(values := in_order_of(labels, name, given)) == (len(labels),):
+        return list(values)
     raise InputError(f"{name} is {given!r}. Give one for each of {listing(map(repr, labels))}.")
 
 

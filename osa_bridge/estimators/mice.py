@@ -1,7 +1,7 @@
 """Multiple imputation by chained equations, as in mice."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Imputer, Integers
 from osa_bridge.estimators.factors import Factor, Factors, dictionary_order
+from osa_bridge.estimators.labelled import in_order_of
 from osa_bridge.estimators.seeds import RandomState, Seed, lasting_seed, resolve_seed
 from osa_bridge.parameters import require_counts
 from osa_bridge.wording import listing
@@ -35,16 +36,17 @@ class BaseMice(Imputer):
         The penalty for a linear regression that is nearly singular.
     predictor_matrix : array of 0 and 1, optional
         R's `predictorMatrix`: row j marks the columns that predict column j. By default, all.
+        A frame is matched by its labels.
     max_predictors : int, optional
         Without a `predictor_matrix`, predict each column by this many most correlated ones.
     random_state : int, Stream or None
         R's `seed`, or a stream to go on from.
     m : int
         The number of completed tables. R's default is 5.
-    method : str or list of str, optional
-        One for all columns, or one for each. As in R, the default is "pmm" for numbers, "logreg"
-        for two levels, "polyreg" for more, and "polr" if those are ordered. There are also
-        "norm" for numbers and "sample" for any column.
+    method : str, list or mapping, optional
+        One for all columns, or one for each, in order or by name. As in R, the default is "pmm"
+        for numbers, "logreg" for two levels, "polyreg" for more, and "polr" if those are ordered.
+        There are also "norm" for numbers and "sample" for any column.
 
     Attributes
     ----------
@@ -75,7 +77,7 @@ class BaseMice(Imputer):
         random_state: RandomState = None,
         *,
         m: int = 1,
-        method: str | Sequence[str] | None = None,
+        method: str | Sequence[str] | Mapping[Hashable, str] | None = None,
     ) -> None:
         self.maxit = maxit
         self.donors = donors
@@ -94,8 +96,17 @@ class BaseMice(Imputer):
         """Impute the training rows, and return the first table. The outcome `y` is ignored."""
         first = super().fit_transform(X)
         if isinstance(X, pd.DataFrame):
+            self._note_unused_levels()
             self.imputations_ = [self._as_frame(table, X) for table in self.imputations_]
         return first
+
+    def _note_unused_levels(self) -> None:
+        for j, factor in self.factors_.items():
+            if len(getattr(self._dtypes[j], "categories", ())) > len(factor.levels):
+                self._note(
+                    f"{self._column_name(j)} lost the levels that no row has, as by `droplevels`. "
+                    "mice itself keeps them, and so draws otherwise."
+                )
 
     def _fit(self, X: Floats) -> Floats:
         require_counts(m=self.m)
@@ -119,7 +130,8 @@ class BaseMice(Imputer):
 
     def _methods(self, incomplete: Flags) -> list[str]:
         p = len(incomplete)
-        asked = [self.method] * p if isinstance(self.method, str | None) else list(self.method)
+        given = in_order_of(self._column_labels, "method", self.method)
+        asked = [given] * p if isinstance(given, str | None) else list(given)
         if len(asked) != p:
             raise InputError(f"method has {len(asked)} entries. Give one for each of {p} columns.")
         methods = []
@@ -159,12 +171,20 @@ class BaseMice(Imputer):
         if self.predictor_matrix is None:
             limit = self.max_predictors
             return others if limit is None else others & _most_correlated(X, limit)
-        given = np.asarray(self.predictor_matrix)
+        given = self._given_matrix()
         if given.shape != (p, p) or not np.isin(given, (0, 1)).all():
             raise InputError(
                 f"predictor_matrix does not fit the {p} columns. Give {p} x {p} zeros and ones."
             )
         return others & given.astype(bool)
+
+    def _given_matrix(self) -> NDArray[Any]:
+        given = self.predictor_matrix
+        if not isinstance(given, pd.DataFrame) or self._labels is None:
+            return np.asarray(given)
+        places = (pd.Series(range(len(axis)), axis) for axis in given.axes)
+        order = (in_order_of(self._column_labels, "predictor_matrix", each) for each in places)
+        return given.to_numpy()[np.ix_(*order)]
 
 
 def _fitting_methods(factor: Factor | None) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ class _Glmnet(RPredictor, ElasticNet):
             alpha=self.alpha,
             nlambda=self.nlambda,
             ratio=self.lambda_min_ratio,
-            factors=None if self.penalty_factor is None else np.asarray(self.penalty_factor, float),
+            factors=self._given_factors(),
             standardize=self.standardize,
             thresh=self.thresh,
             maxit=self.maxit,

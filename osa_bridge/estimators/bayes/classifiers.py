@@ -26,6 +26,7 @@ from osa_bridge.estimators.bayes.levels import (
 )
 from osa_bridge.estimators.bayes.network import Network
 from osa_bridge.estimators.factors import MOST_LEVELS, Factors
+from osa_bridge.estimators.labelled import in_order_of
 
 _UNANSWERED = "In new rows, blanks and values outside the levels counted as unanswered."
 
@@ -96,9 +97,10 @@ class NetworkClassifier(LogOddsClassifier):
         if self.levels is None:
             observed = enumerate(observed_levels(X))
             return [self._categories.get(index, values) for index, values in observed]
-        if len(self.levels) != X.shape[1] or not all(map(len, self.levels)):
+        levels = in_order_of(self._column_labels, "levels", self.levels)
+        if len(levels) != X.shape[1] or not all(map(len, levels)):
             raise InputError(f"`levels` needs a list of values for each of {X.shape[1]} columns.")
-        return [as_levels(values) for values in self.levels]
+        return [as_levels(values) for values in levels]
 
     def _learn_variables(self, codes: Integers, y: Integers) -> tuple[list[str], list[int]]:
         """The name and the number of levels of each variable of the network."""

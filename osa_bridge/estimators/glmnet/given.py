@@ -106,9 +106,9 @@ class BaseGlmnet(GivenPenalty, Logistic):
         `fit`. Between two fitted penalties the coefficients are interpolated.
     nlambda, lambda_min_ratio
         The most penalties on glmnet's own path, and the last as a share of the first.
-    penalty_factor : sequence of float, optional
-        A multiple of the penalty for each of `terms_`. 0 leaves a column unpenalised, and
-        infinity leaves it out.
+    penalty_factor : sequence or mapping, optional
+        A multiple of the penalty for each of `terms_`, in order or by name. 0 leaves a column
+        unpenalised, and infinity leaves it out.
 
     Attributes
     ----------

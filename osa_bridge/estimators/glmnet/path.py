@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats, Weighted
+from osa_bridge.estimators.labelled import in_order_of
 from osa_bridge.estimators.separation import varying_columns
 from osa_bridge.parameters import require_counts, require_nonnegative
 
@@ -100,11 +101,17 @@ class ElasticNet(Weighted):
             )
         return -np.sort(-lambdas.astype(np.float64))
 
+    def _given_factors(self) -> Floats | None:
+        """The user's `penalty_factor` in the order of `terms_`."""
+        if self.penalty_factor is None:
+            return None
+        labels = self.terms_ if self.factors_ else self._column_labels
+        return np.asarray(in_order_of(labels, "penalty_factor", self.penalty_factor), np.float64)
+
     def _penalty_factors(self, columns: int) -> Floats:
         """Scaled as by glmnet, to a mean of 1, in which an excluded column counts as 1."""
-        if self.penalty_factor is None:
+        if (factors := self._given_factors()) is None:
             return np.ones(columns)
-        factors = np.asarray(self.penalty_factor, dtype=np.float64)
         usable = factors[np.isfinite(factors)]
         if factors.shape != (columns,) or not (factors >= 0).all() or not usable.any():
             raise InputError(
