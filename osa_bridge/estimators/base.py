@@ -261,7 +261,7 @@ class Classifier(ClassifierMixin, Predictor):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """For each row, the probability of each of `classes_`."""
-        return _by_class(self._probability(self._new_inputs(X)))
+        return _one_column_per_class(self._probability(self._new_inputs(X)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Each row's most probable class. A tie goes to the earlier one."""
@@ -275,7 +275,7 @@ class Classifier(ClassifierMixin, Predictor):
         return tags
 
 
-def _by_class(probability: Floats) -> Floats:
+def _one_column_per_class(probability: Floats) -> Floats:
     return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability
 
 

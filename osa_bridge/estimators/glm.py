@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.estimators.base import Floats, Integers, LogOddsClassifier, Weighted
-from osa_bridge.estimators.separation import SEPARATION, separated
+from osa_bridge.estimators.separation import SEPARATION, separated, separation_note
 from osa_bridge.parameters import require_counts, require_nonnegative
 from osa_bridge.wording import listing
 
@@ -43,10 +43,7 @@ class MaximumLikelihood(Weighted):
             finite = not separated(X[rows][:, ~self.aliased_], y[rows], ordered=ordered)
         self.finite_ = finite
         if not finite:
-            self._note(
-                f"The estimate is not finite: {SEPARATION}. Coefficients and standard errors "
-                "depend on where the solver stops; use fewer columns, or a penalty."
-            )
+            self._note(separation_note("a penalty"))
         elif not self.converged_:
             self._note(f"Stopped at maxit = {self.maxit} before converging.")
 

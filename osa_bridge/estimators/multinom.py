@@ -4,7 +4,7 @@ import numpy as np
 
 from osa_bridge.estimators.base import Classifier, Floats, Integers
 from osa_bridge.estimators.nnet import Descent
-from osa_bridge.estimators.separation import SEPARATION, separated
+from osa_bridge.estimators.separation import separated, separation_note
 
 
 class BaseMultinom(Descent, Classifier):
@@ -65,10 +65,7 @@ class BaseMultinom(Descent, Classifier):
         rows = self._row_weights(len(X)) > 0
         self.finite_ = self.decay > 0 or not separated(X[rows], y[rows])
         if not self.finite_:
-            self._note(
-                f"The estimate is not finite: {SEPARATION}. Coefficients and standard errors "
-                "depend on where the solver stops; use fewer columns, or a decay."
-            )
+            self._note(separation_note("a decay"))
 
     def _keep(self, estimates: Floats, value: float, rank: int, vcov: Floats | None) -> None:
         """Store an engine's results. `estimates` and `rank` count the intercept."""

@@ -10,6 +10,13 @@ _SMALLEST_EIGENVALUE_SHARE = 1e-13
 _TRIAL_ROWS_PER_COLUMN = 8
 
 
+def separation_note(remedy: str) -> str:
+    return (
+        f"The estimate is not finite: {SEPARATION}. Coefficients and standard errors "
+        f"depend on where the solver stops; use fewer columns, or {remedy}."
+    )
+
+
 def varying_columns(X: Floats) -> Integers:
     """The columns that glmnet uses; it gives a constant one the coefficient 0."""
     return np.flatnonzero((X[0] != X).any(axis=0))

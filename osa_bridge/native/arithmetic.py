@@ -61,7 +61,7 @@ def logistic(z: float, limit: float) -> float:
 
 
 @fastmath_inlined
-def surprise(probability: float) -> float:
+def minus_log(probability: float) -> float:
     """-log(probability), for a probability of a half or more, by the series of atanh."""
     ratio = (1 - probability) / (1 + probability)
     total = 0.0

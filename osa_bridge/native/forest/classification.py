@@ -51,7 +51,7 @@ class Ballots(NamedTuple):
 
 
 @inlined
-def _forecast(totals: Floats) -> tuple[int, int]:
+def _leading_class(totals: Floats) -> tuple[int, int]:
     """The leading class, and how many draws R takes to elect it: negative if it is tied."""
     best, winner, draws, leaders = 0.0, 0, 0, 0
     for label, total in enumerate(totals):
@@ -94,7 +94,7 @@ def _label_leaves(
                 weigh_node(weighing, at, rows)
                 for label, total in enumerate(weighing.totals):
                     totals[label] = total
-        node["value"], draws = _forecast(totals)
+        node["value"], draws = _leading_class(totals)
         if draws < 0:
             node["value"] = _break_tie(totals, stream)
         else:
@@ -108,7 +108,7 @@ def _vote_out_of_bag(
     """The error rate so far. R finds it after each tree, electing every row's class anew."""
     add_tree(tree, X, left_out, ballots.walk, ballots.votes)
     for row in left_out:
-        ballots.winners[row], ballots.draws[row] = _forecast(ballots.votes[row])
+        ballots.winners[row], ballots.draws[row] = _leading_class(ballots.votes[row])
     voted = right = idle_draws = 0
     for row, draws in enumerate(ballots.draws):
         if draws < 0:
@@ -121,7 +121,7 @@ def _vote_out_of_bag(
 
 
 @kernel
-def grow_voters(
+def grow_classifiers(
     forest: Forest,
     X: Floats,
     inputs: Ranked,

@@ -6,7 +6,7 @@ from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.forest import BaseForest, BaseRandomForest, BaseRandomForestRegressor
 from osa_bridge.native.forest.bins import Ranked
-from osa_bridge.native.forest.classification import Ballots, grow_voters
+from osa_bridge.native.forest.classification import Ballots, grow_classifiers
 from osa_bridge.native.forest.gini import Counting
 from osa_bridge.native.forest.importance import Shuffles
 from osa_bridge.native.forest.least_squares import Summing
@@ -43,7 +43,7 @@ class RandomForest(BaseRandomForest):
         weighing = None if is_plain else Weighing.of(X, y, weights)
         ballots = Ballots.empty(len(y), classes, self.ntree)
         shuffles = Shuffles.of(X if self.importance else X[:0], y, classes)
-        if not grow_voters(
+        if not grow_classifiers(
             forest, X, inputs, sample, growth, Counting.of(inputs, y, lane),
             lane, weighing, factors, ballots, shuffles, set_seed(self.random_state),
         ):  # fmt: skip

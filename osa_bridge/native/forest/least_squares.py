@@ -94,7 +94,7 @@ def _load(rows: Indices, mean: float, summing: Summing) -> _Node:
 
 
 @inlined
-def _doubt(node: _Node, gain: float) -> float:
+def _rounding_bound(node: _Node, gain: float) -> float:
     """How far R's difference of two gains up to `gain` may be from ours."""
     # Each outcome is off by less than a step, and so a gain's square root by less than this.
     slack = node.step * sqrt(node.draws)
@@ -176,7 +176,7 @@ def _best_split(
             gain, binned_cut, leads, closest = _scan_bins(inputs, column, node, summing)
             if closest == np.inf:
                 continue
-            if min(closest, abs(gain - best)) > _doubt(node, max(gain, best)):
+            if min(closest, abs(gain - best)) > _rounding_bound(node, max(gain, best)):
                 skip(stream, leads + (gain > best))
                 if gain > best:
                     best, best_column, best_cut, is_exact, ties = gain, column, binned_cut, False, 2
@@ -187,7 +187,7 @@ def _best_split(
                 wins, cut_ties = challenge(candidate, gain, cut_ties, stream)
                 if wins:
                     gain, cut = candidate, summing.cuts[i]
-        if abs(gain - best) <= _doubt(node, max(gain, best)) and not is_exact:
+        if abs(gain - best) <= _rounding_bound(node, max(gain, best)) and not is_exact:
             best, is_exact = 0.0, True
             for candidate in summing.gains[
                 : _score_as_in_r(inputs, best_column, rows, total, summing)

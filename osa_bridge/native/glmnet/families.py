@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from osa_bridge.estimators.base import Floats
-from osa_bridge.native.arithmetic import assign_multiple, dot, logistic, surprise
+from osa_bridge.native.arithmetic import assign_multiple, dot, logistic, minus_log
 from osa_bridge.native.glmnet.descent import (
     PRODUCTS_READY,
     Penalty,
@@ -106,7 +106,7 @@ def binomial_loss(model: Model) -> float:
     for i in range(len(model.y)):
         margin = min(abs(model.logits[i]), _LARGEST_LOGIT)
         wrong = (model.logits[i] > 0) != (model.y[i] > 0)
-        total += model.shares[i] * (surprise(logistic(margin, _LARGEST_LOGIT)) + wrong * margin)
+        total += model.shares[i] * (minus_log(logistic(margin, _LARGEST_LOGIT)) + wrong * margin)
     return total
 
 

@@ -57,27 +57,27 @@ class Training(NamedTuple):
         )
 
 
-class Lottery(NamedTuple):
+class ClassModel(NamedTuple):
     """Draws each row's class from its probabilities, by one uniform."""
 
     predictors: Integers
     probabilities: Callable[[Floats], Floats]
     """A column for each of `codes`. Of two, the first will do."""
     codes: Integers
-    doubt: str | None = None
+    warning: str | None = None
 
     def draw(self, table: Floats, rows: Integers, stream: Stream) -> Floats:
-        return self.draw_apart(table, rows, uniforms(stream, len(rows))[:, None])
+        return self.draw_by_row(table, rows, uniforms(stream, len(rows))[:, None])
 
-    def draw_apart(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
+    def draw_by_row(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
         shares = self.probabilities(table[rows].take(self.predictors, axis=1))
         below = shares[:, : len(self.codes) - 1].cumsum(axis=1)
         return self.codes[(uniforms[:, :1] > below).sum(axis=1)].astype(np.float64)
 
 
-def fit_lottery(
+def fit_class_model(
     method: str, problem: Problem, ranks: Integers, stream: Stream, *, as_mice: bool
-) -> Lottery:
+) -> ClassModel:
     """Fit "logreg", "polyreg" or "polr". Only the first draws its coefficients."""
     training = Training.of(problem, ranks, as_mice=as_mice)
     if method == "polr":
@@ -89,11 +89,11 @@ def fit_lottery(
     if singular or np.isnan(fit.coefficients).any():
         if not as_mice:
             raise NotEstimableError("A logistic regression is singular. Set max_predictors.")
-        return fit_lottery(method, problem, ranks, stream, as_mice=False)  # mice would stop.
+        return fit_class_model(method, problem, ranks, stream, as_mice=False)  # mice would stop.
     drawn = fit.coefficients + root @ normals(stream, len(root))
     separated = fit.finite is False or not fit.converged
     # A small uniform gives the second class here, and the first in the other methods.
-    return Lottery(
+    return ClassModel(
         problem.predictors,
         partial(_logistic, drawn),
         training.codes[::-1],
@@ -105,18 +105,18 @@ def _logistic(coefficients: Floats, X: Floats) -> Floats:
     return expit(coefficients[0] + X @ coefficients[1:, None])
 
 
-def _ordinal(predictors: Integers, training: Training) -> Lottery:
+def _ordinal(predictors: Integers, training: Training) -> ClassModel:
     fit = fit_ordinal(training.X, training.y, training.weights)
     if fit.restarted:
-        return _multinomial(predictors, training)._replace(doubt=_NOT_ORDINAL)
+        return _multinomial(predictors, training)._replace(warning=_NOT_ORDINAL)
     shares = partial(class_probabilities, coefficients=fit.coefficients, cuts=fit.cuts)
-    return Lottery(predictors, shares, training.codes)
+    return ClassModel(predictors, shares, training.codes)
 
 
-def _multinomial(predictors: Integers, training: Training) -> Lottery:
+def _multinomial(predictors: Integers, training: Training) -> ClassModel:
     X, y, weights, codes = training
     trained = Multinom().train(Trainer.of_classes(X, y, weights, len(codes)))
-    return Lottery(
+    return ClassModel(
         predictors, trained.outputs if len(codes) > 2 else partial(_first_share, trained), codes
     )
 

@@ -9,8 +9,8 @@ from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.factors import Factors
 from osa_bridge.estimators.mice import BaseMice, Flags, alphabetical_ranks
 from osa_bridge.estimators.seeds import Seed
-from osa_bridge.native.mice.classes import fit_lottery
-from osa_bridge.native.mice.models import Model, Problem, Urn
+from osa_bridge.native.mice.classes import fit_class_model
+from osa_bridge.native.mice.models import Model, Problem, RandomDonor
 from osa_bridge.native.mice.numbers import Matcher, Normal
 from osa_bridge.native.mice.pruning import constant_columns, duplicate_columns
 from osa_bridge.native.random.stream import Stream, set_seed
@@ -68,14 +68,16 @@ class Mice(BaseMice):
             model, pruned = self._model(table, j, stream, as_mice=True)
             self._layout.fill(table, blanks[j], j, model.draw(table, blanks[j], stream))
             if last and not self._set_aside[j]:
-                for event in filter(None, (_PRUNED if pruned else None, model.doubt)):
+                for event in filter(None, (_PRUNED if pruned else None, model.warning)):
                     events.setdefault(event, set()).add(j)
             # For a lone blank, mice fits classes with no guard against separation.
             if last and table is self._table and not (j in self._ranks and len(blanks[j]) == 1):
                 self._models[j] = model
 
         for j, table in product(chained, tables):
-            self._layout.fill(table, blanks[j], j, self._urn(j).draw(table, blanks[j], stream))
+            self._layout.fill(
+                table, blanks[j], j, self._random_donor(j).draw(table, blanks[j], stream)
+            )
         for sweep, table, j in product(range(self.maxit), tables, chained):
             visit(table, j, stream, last=sweep == self.maxit - 1)
         # mice makes none of these draws, so a shared stream must not move.
@@ -104,14 +106,14 @@ class Mice(BaseMice):
         if len(columns):
             self._note(f"{event}: {', '.join(map(self._column_name, columns))}.")
 
-    def _urn(self, j: int) -> Urn:
-        return Urn(self._table[~self._blank[:, j], j])
+    def _random_donor(self, j: int) -> RandomDonor:
+        return RandomDonor(self._table[~self._blank[:, j], j])
 
     def _model(self, table: Floats, j: int, stream: Stream, *, as_mice: bool) -> tuple[Model, bool]:
         """Column j's model, and whether it lost any predictor."""
         method = self.method_[j]
         if method == "sample":
-            return self._urn(j), False
+            return self._random_donor(j), False
         rows = (~self._blank[:, j]).nonzero()[0]
         candidates = self._layout.predictors(self.predictors_[j])
         # A column outside the chain feeds nothing back, so its double may predict it.
@@ -124,7 +126,7 @@ class Mice(BaseMice):
         if method == "norm":
             return Normal.fit(problem, self.ridge, stream), pruned
         as_mice = as_mice and chained
-        return fit_lottery(method, problem, self._ranks[j], stream, as_mice=as_mice), pruned
+        return fit_class_model(method, problem, self._ranks[j], stream, as_mice=as_mice), pruned
 
     def _complete(self, X: Floats) -> Floats:
         table, blank = self._layout.table(X), np.isnan(X)
@@ -138,12 +140,15 @@ class Mice(BaseMice):
         draws = _own_uniforms(X, blank, self.seed_, 1 + 2 * self.maxit)
         cell = blank.cumsum().reshape(blank.shape) - 1
         for j, rows in blanks.items():
-            urn = Urn(model.values) if isinstance(model := models[j], Matcher) else self._urn(j)
-            self._layout.fill(table, rows, j, urn.draw_apart(table, rows, draws[cell[rows, j]]))
+            model = models[j]
+            pool = (
+                RandomDonor(model.values) if isinstance(model, Matcher) else self._random_donor(j)
+            )
+            self._layout.fill(table, rows, j, pool.draw_by_row(table, rows, draws[cell[rows, j]]))
         for sweep, (j, model) in product(range(self.maxit), models.items()):
             rows = blanks[j]
             own = draws[cell[rows, j], 2 * sweep : 2 * sweep + 2]
-            self._layout.fill(table, rows, j, model.draw_apart(table, rows, own))
+            self._layout.fill(table, rows, j, model.draw_by_row(table, rows, own))
         return np.ascontiguousarray(table[:, : X.shape[1]])
 
 

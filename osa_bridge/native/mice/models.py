@@ -14,13 +14,13 @@ class Model(Protocol):
     """One column's fitted model, which draws values for some rows of a table."""
 
     @property
-    def doubt(self) -> str | None:
+    def warning(self) -> str | None:
         """What went badly in the fit, as the start of a note."""
 
     def draw(self, table: Floats, rows: Integers, stream: Stream) -> Floats:
         """As mice does, from its stream."""
 
-    def draw_apart(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
+    def draw_by_row(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
         """From each row's own two `uniforms`, so that no row affects another."""
 
 
@@ -49,18 +49,18 @@ class Problem(NamedTuple):
         return cls(table, rows, column, candidates[kept], scatter, means)
 
 
-class Urn(NamedTuple):
+class RandomDonor(NamedTuple):
     """The method "sample", with which every chain also starts: any observed value."""
 
     values: Floats
-    doubt: None = None
+    warning: None = None
 
     def draw(self, table: Floats, rows: Integers, stream: Stream) -> Floats:
         # R doubles a lone value, which its `sample` would take for a count.
         values = self.values.repeat(2) if len(self.values) == 1 else self.values
         return values[sample_with_replacement(stream, len(values), len(rows))]
 
-    def draw_apart(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
+    def draw_by_row(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
         return self.values[(uniforms[:, -1] * len(self.values)).astype(np.int64)]
 
 

@@ -27,7 +27,7 @@ class Normal(NamedTuple):
         return cls(problem.predictors, draw_regression(scatter, means, n, ridge, stream))
 
     @property
-    def doubt(self) -> str | None:
+    def warning(self) -> str | None:
         return _RIDGED if self.regression.ridged else None
 
     def means(self, table: Floats, rows: Integers) -> Floats:
@@ -36,7 +36,7 @@ class Normal(NamedTuple):
     def draw(self, table: Floats, rows: Integers, stream: Stream) -> Floats:
         return self.means(table, rows) + self.regression.sigma * normals(stream, len(rows))
 
-    def draw_apart(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
+    def draw_by_row(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
         # The uniforms are whole multiples of 2^-32, and may be 0.
         return self.means(table, rows) + self.regression.sigma * ndtri(uniforms[:, 0] + 2.0**-33)
 
@@ -60,14 +60,14 @@ class Matcher(NamedTuple):
         return cls(normal, scores[order], values, min(donors, n))
 
     @property
-    def doubt(self) -> str | None:
-        return self.normal.doubt
+    def warning(self) -> str | None:
+        return self.normal.warning
 
     def draw(self, table: Floats, rows: Integers, stream: Stream) -> Floats:
         nearness = sample_with_replacement(stream, self.pool, len(rows))
         return self.values[_nth_nearest(self.scores, self.normal.means(table, rows), nearness)]
 
-    def draw_apart(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
+    def draw_by_row(self, table: Floats, rows: Integers, uniforms: Floats) -> Floats:
         nearness = (uniforms[:, 0] * self.pool).astype(np.int64)
         matched = self.scores[_nth_nearest(self.scores, self.normal.means(table, rows), nearness)]
         # Any donor with the same score. A frozen order would give every new row the same few.

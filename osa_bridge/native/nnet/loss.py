@@ -19,8 +19,8 @@ from osa_bridge.native.arithmetic import (
     dot,
     exp_share,
     logistic,
+    minus_log,
     project,
-    surprise,
 )
 from osa_bridge.native.kernels import fastmath_inlined, fastmath_kernel
 
@@ -80,7 +80,7 @@ def _entropy(targets: Floats, output: Floats) -> float:
         wrong = negatives if logit > 0 else positives
         margin = _CERTAIN_AND_WRONG if abs(logit) > SATURATION else abs(logit)
         likelier = probability if logit > 0 else 1 - probability
-        total += (positives + negatives) * surprise(likelier) + wrong * margin
+        total += (positives + negatives) * minus_log(likelier) + wrong * margin
     return total
 
 

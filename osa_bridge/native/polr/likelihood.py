@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     """The loss gains half of each slope's square, times this."""
     cuts: Floats
     """Room for the cut points, between minus and plus infinity."""
-    pulls: Floats
+    by_row: Floats
     """Room for the loss's derivative by each row's linear predictor."""
 
 
@@ -99,7 +99,7 @@ def _predict(problem: Problem, parameters: Floats, predictor: Floats) -> None:
 
 @kernel
 def _loss(problem: Problem, parameters: Floats, predictor: Floats, gradient: Floats) -> float:
-    """Minus the log likelihood. Fills in `problem.pulls`, and the cuts' part of `gradient`."""
+    """Minus the log likelihood. Fills in `problem.by_row`, and the cuts' part of `gradient`."""
     _place_cuts(problem, parameters)
     cuts, link, slopes = problem.cuts, problem.link, len(problem.columns)
     by_cut = gradient[slopes:]
@@ -115,7 +115,7 @@ def _loss(problem: Problem, parameters: Floats, predictor: Floats, gradient: Flo
             return math.inf
         loss -= problem.weights[i] * math.log(upper - lower)
         scale = problem.weights[i] / (upper - lower)
-        problem.pulls[i] = scale * (at_upper - at_lower)
+        problem.by_row[i] = scale * (at_upper - at_lower)
         if k < len(by_cut):
             by_cut[k] -= scale * at_upper
         if k > 0:
@@ -130,15 +130,15 @@ def _loss(problem: Problem, parameters: Floats, predictor: Floats, gradient: Flo
 @fastmath_kernel
 def _finish_gradient(problem: Problem, parameters: Floats, gradient: Floats) -> None:
     for j in range(len(problem.columns)):
-        gradient[j] = dot(problem.columns[j], problem.pulls) + problem.ridge[j] * parameters[j]
+        gradient[j] = dot(problem.columns[j], problem.by_row) + problem.ridge[j] * parameters[j]
 
 
 def differenced_hessian(problem: Problem, parameters: Floats) -> Floats:
     slopes, rows = problem.columns.shape
-    hessian, pulls = np.zeros((len(parameters),) * 2), np.zeros((len(parameters), rows))
+    hessian, by_row = np.zeros((len(parameters),) * 2), np.zeros((len(parameters), rows))
     spare = np.empty(rows), np.empty(len(parameters))
-    _difference(problem, parameters, parameters[:slopes] @ problem.columns, *spare, hessian, pulls)
-    hessian[:, :slopes] = pulls @ problem.columns.T
+    _difference(problem, parameters, parameters[:slopes] @ problem.columns, *spare, hessian, by_row)
+    hessian[:, :slopes] = by_row @ problem.columns.T
     return (hessian + hessian.T) / 2
 
 
@@ -150,9 +150,9 @@ def _difference(
     moved: Floats,
     gradient: Floats,
     hessian: Floats,
-    pulls: Floats,
+    by_row: Floats,
 ) -> None:
-    """For each parameter, central differences of the rows' pulls and of the cuts' gradient."""
+    """For each parameter, central differences of the gradient by row and by cut."""
     slopes = len(problem.columns)
     for j, centre in enumerate(parameters):
         for step in (HESSIAN_STEP, -HESSIAN_STEP):
@@ -162,7 +162,7 @@ def _difference(
             possible = math.isfinite(_loss(problem, parameters, moved, gradient))
             factor = 0.5 / step if possible else math.nan
             add_multiple(hessian[j, slopes:], factor, gradient[slopes:])
-            add_multiple(pulls[j], factor, problem.pulls)
+            add_multiple(by_row[j], factor, problem.by_row)
         parameters[j] = centre
 
 
