@@ -96,7 +96,7 @@ def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> l
 
 
 def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> list[Task]:
-    """Imputations first, then split by split, which keeps the pace and so the ETA steady."""
+    """Split by split, each with its imputations first, which keeps the pace and the ETA steady."""
     planner, settings = _Planner(cleaned, manifest, test_sets), manifest.settings
     methods = {name: method_for(name) for name in settings.methods}
     tasks = []
@@ -117,4 +117,8 @@ def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> li
                     tasks.append(planner.classification(name, subset, split))
                 elif methods[name].kind == "imputation" and split != jobs.FINAL:
                     planner.imputation(name, subset, split)
-    return [*planner.imputations.values(), *tasks]
+    # Whatever uses every subject comes first, as other fits may wait for it.
+    return sorted(
+        [*planner.imputations.values(), *tasks],
+        key=lambda task: np.inf if task.key.split == jobs.FINAL else task.key.split or 0,
+    )
