@@ -47,6 +47,7 @@ def in_band_order(keys: Sequence[str]) -> list[str] | None:
 
 
 def _in_digits(key: str) -> str:
+    key = re.sub(r"[$£€]|(?<=\d),(?=\d{3}\b)", "", key)
     key = re.sub(r"^(almost )?every ", "1 a ", re.sub(r"^(grade|stage) ", "", key))
     key = re.sub(r"[a-z]+", lambda word: str(_NUMBER_WORDS.get(word[0], word[0])), key)
     key = re.sub("|".join(_PERIODS), lambda word: f"1 a {_PERIODS[word[0]]}", key)

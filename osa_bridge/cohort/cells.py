@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_lowercase
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,12 @@ DecimalMark = Literal[".", ","]
 BLANKS = frozenset(
     {"", "?", ".", "--", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "(blank)"}
     | {"#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+    # The same errors in German, French, Spanish, Italian, Portuguese and Dutch.
+    | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nombre!", "#nom?", "#n/d", "#n/b"}
+    | {"#¡valor!", "#¡div/0!", "#¡ref!", "#valore!", "#rif!", "#valor!", "#waarde!", "#deel/0!"}
     | {"inf", "-inf"}
+    # Stata's and SAS's kinds of missing value.
+    | {f".{letter}" for letter in ascii_lowercase}
 )
 
 _NUMBER = {

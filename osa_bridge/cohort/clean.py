@@ -239,7 +239,7 @@ def _columns_to_keep(numbers: pd.DataFrame, rules: Cleaning, log: Log) -> list[s
     blank, varies = numbers.isna().mean(), numbers.min() < numbers.max()
     kept = []
     for name in numbers.columns:
-        if blank[name] > rules.max_blank_column:
+        if blank[name] > rules.max_blank_column and (varies[name] or blank[name] == 1):
             log.column(name, "dropped", f"blank for {blank[name]:.0%} of the subjects")
         elif not varies[name]:
             ticks = (

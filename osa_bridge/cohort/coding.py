@@ -10,7 +10,7 @@ import pandas as pd
 from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.log import Action, Log
 from osa_bridge.cohort.model import Reading, Variable
-from osa_bridge.cohort.scales import is_non_answer, yes_or_no
+from osa_bridge.cohort.scales import bare, is_non_answer, yes_or_no
 from osa_bridge.cohort.table import Column, Table, numbered
 from osa_bridge.cohort.times import hours_between, years_between
 from osa_bridge.cohort.units import ZEROS, read_amounts
@@ -89,15 +89,15 @@ def answered(column: Column, reading: Reading, coded: Coded) -> Column:
     is_missing = column.holds(reading.missing)
     if is_missing.any():
         found = [key for key in reading.missing if column.holds([key]).any()]
-        # A word that the study file lists may be one subject's free text.
+        # A listed word, or a remark as in "unknown (adopted)", may be one subject's free text.
         codes = [
-            key
+            re.sub(r"(?<=^missing)\W*[(:,/-].*", "", bare(key))
             for key in found
             if is_non_answer(key)
             or key in column.declared.missing
             or not np.isnan(plain_number(key))
         ]
-        named = listing(codes + ["a listed word"] * (len(codes) < len(found)))
+        named = listing(dict.fromkeys(codes + ["a listed word"] * (len(codes) < len(found))))
         coded.remark_on(column, is_missing, "missing code", f"{named} read as blank")
     return column.without(reading.missing)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from osa_bridge.cohort.cells import DecimalMark, parse_numbers
 
 _TICKS = r"(?:0|[1-9]\d?)(?:, ?[1-9]\d?)*"
-_MOST_COMBINATIONS = 4096
+_MOST_COMBINATIONS, _MOST_BOXES = 4096, 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,11 @@ def may_be_ticks(texts: pd.Index) -> bool:
         return False
     lists = [list(map(int, text.split(","))) for text in texts if "," in text]
     rising = all(ticks == sorted(set(ticks)) for ticks in lists)
-    return rising and any(ticks[1:] != [5] for ticks in lists)
+    if not rising or all(ticks[1:] == [5] for ticks in lists):
+        return False
+    # A box or two may have a code such as 99, but heights of 1,54 and 1,84 list no boxes.
+    boxes = {int(box) for text in texts for box in text.split(",")}
+    return 2 * sum(box > _MOST_BOXES for box in boxes) <= len(boxes)
 
 
 def parse_columns(columns: Sequence[pd.Index]) -> Iterator[Numerals]:

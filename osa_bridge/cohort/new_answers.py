@@ -17,7 +17,7 @@ from osa_bridge.cohort.coding import (
     level_positions,
 )
 from osa_bridge.cohort.guessing import missing_codes
-from osa_bridge.cohort.guessing.measurements import fitting_unit, unit_counts
+from osa_bridge.cohort.guessing.measurements import expected_unit, fitting_unit, unit_counts
 from osa_bridge.cohort.guessing.missing_codes import (
     HIGH,
     LOW,
@@ -114,7 +114,7 @@ def _measured(
     table: Table, column: Column, variable: Variable, reading: Reading, in_use: Set[float]
 ) -> NewAnswers:
     unit = unit_named(reading.unit)
-    amounts = read_amounts(column, unit or ("years" if hints(column.name, "age") else ""))
+    amounts = read_amounts(column, expected_unit(column, unit))
     low, high = reading.range or reading.seen or (-np.inf, np.inf)
     if not unit and (stated := unit_counts(column, amounts)) and reading.seen:
         median = reading.median or sum(reading.seen) / 2

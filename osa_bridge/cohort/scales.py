@@ -25,6 +25,7 @@ _SCALES = (
     "never, almost never|hardly ever, sometimes, often, almost always",
     "never, rarely|seldom, sometimes|occasionally, often|frequently, almost always|very often",
     "never, rarely|seldom, sometimes|occasionally, usually|most of the time, always",
+    "never, sometimes, about half the time, most of the time, always",
     "never, almost never|hardly ever, very rarely, rarely, seldom, occasionally, sometimes, "
     "fairly often, often, frequently, very often|very frequently, usually|most of the time, "
     "almost always|nearly always, always",
@@ -38,6 +39,11 @@ _SCALES = (
     "not at all, just a little|a little, pretty much|quite a bit, very much",
     "not true, somewhat true|sometimes true, certainly true|very true|often true",
     "would never doze|no chance, slight chance, moderate chance, high chance",
+    "would never doze|would never fall asleep, "
+    "slight chance of dozing|slight chance of falling asleep, "
+    "moderate chance of dozing|moderate chance of falling asleep, "
+    "high chance of dozing|high chance of falling asleep",
+    "definitely not, probably not, might or might not, probably yes, definitely yes",
     "strongly disagree, disagree, neutral|undecided|neither agree nor disagree, agree, "
     "strongly agree",
     "strongly disagree, disagree, somewhat disagree|slightly disagree, "
@@ -63,10 +69,14 @@ _PLACES = [{word: i for i, step in enumerate(scale) for word in step} for scale 
 
 _NO_ANSWER = re.compile(
     r"not (yet )?(measured|asked|assessed|tested|known|stated|given|performed|collected|obtained|"
-    r"documented|examined|ascertained|specified)|no (data|information|result)|missing .*|"
+    r"documented|examined|ascertained|specified)|no (data|information|result)|"
+    r"missing( (data|value|answer|info|information|code)| ?[(:,/-].*)|-{3,}|n/k|"
     r"(failed|cancell?ed) (study|test|psg|recording)|(study|test|psg) (failed|cancell?ed|not done)|"
-    r"did not attend|(refused|declined) to \w+|unable to \w+|asked but unknown|nask|asku|navu|"
-    r"keine angabe|weiß nicht|unbekannt|ne sait pas|no sabe"
+    r"(refused|declined|unable) to (answer|say|tell|respond|recall|assess|measure|obtain|examine|"
+    r"determine|complete|perform|test|score|attend)|did not attend|asked but unknown|nask|asku|"
+    # Answers are compared case-folded, which spells ß as ss.
+    r"navu|keine angabe|weiss nicht|unbekannt|ne sai[st] pas|inconnu|no sabe|no sé|desconocido|"
+    r"não sei|non so|weet niet|geen antwoord|onbekend"
 )
 _CODE_PREFIX = re.compile(r"^\(?\d+ ?[_=:.)-] ?(?=[^\W\d])|^\d+ (?=[^\W\d])")
 _GLOSS = re.compile(r" \(.*\)$")
@@ -86,7 +96,8 @@ def bare(key: str) -> str:
 
 
 def is_non_answer(key: str) -> bool:
-    return key in NON_ANSWERS or _NO_ANSWER.fullmatch(key) is not None
+    """Whether an answer says that there is none, with or without its code: `9 - unknown`."""
+    return bare(key) in NON_ANSWERS or _NO_ANSWER.fullmatch(bare(key)) is not None
 
 
 def yes_or_no(key: str) -> bool | None:
@@ -125,8 +136,9 @@ def runs_along_a_scale(keys: Sequence[str]) -> bool:
 
 
 def _grades(keys: Collection[str]) -> dict[str, str]:
-    """The word that grades each answer: `mild` in `Yes (mild)` and in `mild OSA`."""
+    """The word that grades each answer, as in `Yes (mild)`, `mild OSA` and `grade II`."""
     words = {key: (m[1] if (m := _GRADED_YES.fullmatch(key)) else bare(key)) for key in keys}
+    words = {key: re.sub("^(grade|stage) ", "", word) for key, word in words.items()}
     lasts = {word.rpartition(" ")[2] for word in words.values() if " " in word}
     noun = f" {lasts.pop()}" if len(lasts) == 1 else ""
     return {key: word.removesuffix(noun) for key, word in words.items()}

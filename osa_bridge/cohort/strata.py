@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.coding import Answers, code
 from osa_bridge.cohort.guessing.columns import guess_column
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
-from osa_bridge.cohort.guessing.thresholds import MOST_STATED_LEVELS
+from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS, MOST_STATED_LEVELS
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Table
 from osa_bridge.cohort.variables import column_variables
@@ -24,8 +26,20 @@ def read_strata(
         name = wanted if wanted in coded else table.require(wanted, "to report or split by")
         if name == study.outcome:
             raise InputError(f'"{name}" is the outcome. Report or split by another column.')
-        strata[wanted] = coded[name] if name in coded else _answers(table, name, study)
+        answers = coded[name] if name in coded else _answers(table, name, study)
+        strata[wanted] = answers if hints(name, "quantity") else _with_codes_as_groups(answers)
     return pd.DataFrame(strata, index=index)
+
+
+def _with_codes_as_groups(answers: Answers) -> Answers:
+    """Numbers that count from 1 with no gap, such as regions 1 to 16, each name a group."""
+    if isinstance(answers, pd.Categorical):
+        return answers
+    codes = np.unique(answers[~np.isnan(answers)]).tolist()
+    if len(codes) > MAX_LEVELS or codes != list(range(1, len(codes) + 1)):
+        return answers
+    places = np.nan_to_num(answers).astype(int) - 1
+    return pd.Categorical.from_codes(places, pd.Index([f"{c:g}" for c in codes], dtype="str"))
 
 
 def _answers(table: Table, name: str, study: Study) -> Answers:

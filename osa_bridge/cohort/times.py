@@ -17,7 +17,7 @@ _EARLIEST_BEDTIME = 5
 _SHORTEST_NIGHT, _LONGEST_NIGHT = 3, 16
 _YEAR_FIRST = r"^(\d{4})([-/.]?)(\d\d?)[-/.]?(\d\d?)(?:[ T].*)?$"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:[ T,].*)?$"
-_SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
+SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 _SPREADSHEET_DAYS = (1, 73_050)
 _DAYS_IN_YEAR = 365.25
 
@@ -86,7 +86,7 @@ def _days(column: Column, order: DateOrder | None) -> np.ndarray:
     dates = dates.fillna(pd.to_datetime(iso, format="%y-%m-%d", errors="coerce"))
     spelt = texts.where(texts.str.contains(r"^[^:]*[^\W\d]{3}[^:]*$"))
     dates = dates.fillna(pd.to_datetime(spelt, format="mixed", errors="coerce"))
-    days = (dates - _SPREADSHEET_EPOCH).dt.days.to_numpy(dtype=float)
+    days = (dates - SPREADSHEET_EPOCH).dt.days.to_numpy(dtype=float)
     first, last = _SPREADSHEET_DAYS
     is_day_number = (column.numbers >= first) & (column.numbers <= last)
     return column.spread(np.where(is_day_number, np.floor(column.numbers), days))

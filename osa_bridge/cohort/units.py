@@ -1,6 +1,7 @@
 """Numbers as clinics write them: `1.35 m`, `4y 6m`, `8:30`, `<0.7`."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ UNITS = {
     "weeks": Unit("time", 168, "w wk week woche wochen semaine semana", "days"),
     "months": Unit("time", 730.5, "mo mon mth month monat monate mois mes meses mesi"),
     "years": Unit("time", 8766, "y yr yo y/o y.o year jahr jahre ans año ano anni jaar", "months"),
+    "/h": Unit("rate", 1, "/hr /hour events/h events/hr events/hour ev/h e/h"),
     "%": Unit("share", 0.01, "percent pct"),
     "fraction": Unit("share", 1, ""),
 }
@@ -49,8 +51,8 @@ _SIGNS |= {"or less": "<="} | dict.fromkeys(["under", "below", "less than"], "<"
 _SIGNS |= dict.fromkeys(["over", "above", "more than"], ">")
 _AMOUNT = re.compile(
     r"(?P<sign>[<>]=?|[≤≥]|under|below|less than|up to|over|above|more than|at least)? ?"
-    r"(?P<number>-?(?:\d+(?:[., ']\d{3})*(?:[.,]\d+)?|[.,]\d+))(?P<plus>\+)? ?"
-    r"(?:(?P<unit>[%\"”]|''?|[°/]?[^\W\d](?:[^\W\d]|[/.²]){0,11}?|[^\W\d]+/\w+)"
+    r"(?P<number>[+-]?(?:\d+(?:[., ']\d{3})*(?:[.,]\d+)?|[.,]\d+))(?P<plus>\+)? ?"
+    r"(?:(?P<unit>[%\"”]|''?|[°/]?[^\W\d](?:[^\W\d]|[/.²]){0,11}?|[^\W\d]+/\w+|/\d{2,3}$)"
     r"(?:,? ?(?:and )?(?P<rest>\d+(?:\.\d+)?) ?(?P<subunit>[\"”]|''|[^\W\d]+)?)?)?"
     r"(?: old| (?P<open>or more|or less))?"
 )
@@ -58,6 +60,10 @@ _HOURS_MINUTES = re.compile(
     r"(?:0 days )?([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?(?: ?(?:h|hrs?|hours))?"
 )
 _WEEKS_DAYS = re.compile(r"([2-4]\d) ?\+ ?([0-6])(?: ?(?:w|wks?|weeks))?")
+_YEARS_MONTHS = re.compile(r"(\d\d?)[;:] ?(0?\d|1[01])(?::00)?")
+_TWELFTHS = re.compile(r"(\d\d?)/12")
+_FRACTION = re.compile(r"(?<![\d.,/])(?:(\d+) (\d\d?)/([2-4]|12)\b|(\d*) ?([¼½¾⅓⅔]))")
+_ORDINAL = re.compile(r"(?:(?<=(?<!1)1)st|(?<=\d)(?:nd|rd|th))(?: (?:per)?centile| %ile)?$")
 
 
 def unit_named(word: str, beside: str = "") -> str:
@@ -108,7 +114,7 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
     found = {
         place: match
         for place, word in column.words.items()
-        if (match := _AMOUNT.fullmatch(_spelt_out(word)))
+        if (match := _AMOUNT.fullmatch(_spelt_out(word, unit)))
     }
     if not found:
         return Amounts(column.numbers, ambiguous=column.ambiguous)
@@ -129,13 +135,28 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
     return Amounts(numbers, units, signs, column.ambiguous or ambiguous)
 
 
-def _spelt_out(word: str) -> str:
-    """`8:30` as hours and minutes, and a gestation of `38+2` as weeks and days."""
+def _spelt_out(word: str, unit: str) -> str:
+    """Shorthand as numbers and units: `8:30`, a gestation of `38+2`, an age of `4;6` or `18/12`."""
+    if unit in ("years", "months"):
+        if match := _YEARS_MONTHS.fullmatch(word):
+            return f"{match[1]} y {match[2]}"
+        if match := _TWELFTHS.fullmatch(word):
+            return f"{match[1]} months"
     if match := _HOURS_MINUTES.fullmatch(word):
         return f"{match[1]} h {int(match[2]) + int(match[3] or 0) / 60:.9f}"
     if match := _WEEKS_DAYS.fullmatch(word):
         return f"{match[1]} w {match[2]}"
-    return word
+    word = re.sub(r"-(\w+)-old$", r" \1", word.replace("\N{MINUS SIGN}", "-"))
+    if not (dimension(unit) == "mass" and word.endswith("st")):
+        word = _ORDINAL.sub("", word)
+    return _FRACTION.sub(_as_decimal, word).replace(" per hour", "/h")
+
+
+def _as_decimal(fraction: re.Match[str]) -> str:
+    whole, above, below, before_sign, sign = fraction.groups()
+    part = unicodedata.numeric(sign) if sign else int(above) / int(below)
+    # Eight places, since three would look like thousands.
+    return f"{int(whole or before_sign or 0) + part:.8f}"
 
 
 def _remainder(match: re.Match[str], unit: str) -> float:

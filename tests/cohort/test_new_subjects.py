@@ -179,3 +179,16 @@ def test_a_second_cohorts_outcome_is_one_coding_but_never_a_guess(cohort):
     for cells in ([1, 2], ["yes", "inconclusive"]):
         with pytest.raises(InputError, match="cannot class"):
             read_second_cohort(FRAME.head(2).assign(osa=cells), cohort.codebook)
+
+
+def test_pounds_are_not_taken_for_the_unit_of_a_study_that_stated_none():
+    frame = children()
+    new = read_new_subjects(frame.head(1).assign(weight="33 lb"), load(frame).cohort.codebook)
+    assert "has a unit that may not be the study's" in new.withheld.item()
+
+
+def test_a_rows_note_quotes_no_remark_from_another_row():
+    frame = children()
+    new = frame.head(2).assign(asthma=["unknown (adopted)", "missing - in foster care"])
+    notes = read_new_subjects(new, load(frame).cohort.codebook).notes
+    assert set(notes) == {'"asthma": missing, unknown read as blank.'}

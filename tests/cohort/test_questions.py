@@ -1,5 +1,6 @@
 """A doubt that could change the result is asked, and every answer on offer settles it."""
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -118,3 +119,52 @@ def test_init_writes_its_draft_with_the_questions_marked(tmp_path):
     assert '# QUESTION: Column "osa"' in out.read_text()
     assert "Check it" in CliRunner().invoke(app, [*command, str(out), "--negative=no"]).output
     assert len(load_cohort(data, study=out).cohort.outcome) == 40
+
+
+def asked_once(frame, **options):
+    with pytest.raises(UnansweredError) as raised:
+        load(frame, **options)
+    (question,) = raised.value.questions
+    return list(question.answers.values())
+
+
+@pytest.mark.parametrize(
+    "doubt", ["?OSA", "possible OSA", "OSA suspected", "r/o OSA", "repeat PSG"]
+)
+def test_a_doubt_is_no_control_even_as_the_only_other_value(doubt):
+    assert asked_once(children(osa=["OSA", doubt]), positive="OSA") == [f'negative = ["{doubt}"]']
+
+
+@pytest.mark.parametrize(("cell", "cases"), [("2.1 CPAP", []), ("3/15", []), (45413, [0])])
+def test_an_index_with_a_remark_or_turned_into_a_day_number_is_asked_about(cell, cases, study):
+    frame = children(osa=[cell, *np.arange(59) / 4])
+    lines = asked_once(frame, positive=">=5")
+    assert "ignore" not in "".join(lines)
+    outcome = load(frame, positive=">=5", study=study(lines[0])).cohort.outcome
+    assert outcome.tolist() == cases + [0] * 20 + [1] * 39
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"),
+    [
+        (["44 lbs", *np.arange(15.5, 74)], 19.958),
+        ([98.6, *np.linspace(36, 39, 59).round(1)], 37),
+        ([45429, *range(10, 69)], 17.5),
+    ],
+)
+def test_one_cell_in_another_form_is_asked_about_and_then_has_its_value(cells, value, study):
+    frame = children(measured=cells)
+    cleaned = load(frame, study=study(asked_once(frame)[0]))
+    assert cleaned.cohort.answers["measured"].iloc[0] == pytest.approx(value, abs=0.001)
+
+
+def test_an_age_that_several_dates_could_give_is_asked_about(study):
+    frame = children(dob=["2015-03-01"], referred=["2019-03-01"], psg=["2020-03-02", "2023-03-02"])
+    _, at_psg, without = asked_once(frame)
+    ages = load(frame, study=study(at_psg)).cohort.answers["age"]
+    np.testing.assert_allclose(ages.head(2), [5, 8], atol=0.01)
+    assert "age" not in load(frame, study=study(without)).cohort.answers
+    assert "age" not in load(frame, drop=["dob"]).cohort.answers
+    draft = draft_study(frame, outcome="osa", positive="yes")
+    for line in (at_psg, without):
+        load(frame, study=study(draft.replace(f"# {line}", line)))

@@ -31,6 +31,18 @@ HEIGHTS = list(range(100, 160, 5))
         ("neck", ["None", *range(25, 35)], [np.nan, 25]),
         ("efficiency", ["85%", "91 %", 0.78], [0.85, 0.91, 0.78]),
         ("clinic_spo2", range(92, 100), [92, 93]),
+        ("age", ["4;6", "11;3", "2;0"], [4.5, 11.25, 2]),
+        ("age", ["4:06", "11:03", "2:00"], [4.5, 11.25, 2]),
+        ("age_years", ["18/12", "4 3/12", "4½", "3 1/2", 7], [1.5, 4.25, 4.5, 3.5, 7]),
+        ("age", ["4-year-old", "11-year-old", "9-month-old"], [4, 11, 0.75]),
+        ("naps", ["1½", "¾", 2, 3], [1.5, 0.75, 2, 3]),
+        ("centile", ["21st", "2nd", "11th", "99th", "75th centile"], [21, 2, 11, 99, 75]),
+        ("mass_kg", ["21st", 40], [133.356157, 40]),
+        ("bmi_z", ["+1.5 SD", "\N{MINUS SIGN}0.5 SD", *(f"{z} SD" for z in range(6))], [1.5, -0.5]),
+        ("psq", [f"{score}/22" for score in range(3, 15)], [3, 4]),
+        ("odi", ["3.5/h", "12 events/hr", "7 per hour"], [3.5, 12, 7]),
+        ("height", ["1,54", "1,84", "1,23", "1,35"], [1.54, 1.84]),
+        ("neck", ["#NV", "#¡VALOR!", ".a", "---", *range(25, 35)], [*[np.nan] * 4, 25]),
         ("bp: diastolic", ["110/70", "96/58 mmHg"], [70, 58]),
     ],
 )
@@ -135,3 +147,63 @@ def test_age_comes_from_two_dates(form):
     answers = load(children(dob=written(born), visit=written(seen))).cohort.answers
     np.testing.assert_allclose(answers["age"], (seen - born).days / 365.25, atol=1e-6)
     assert not {"dob", "visit"} & set(answers)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["never", "occasionally", "sometimes", "often", "always"],
+        ["never", "sometimes", "about half the time", "most of the time", "always"],
+        [
+            "would never fall asleep",
+            *(f"{c} chance of falling asleep" for c in ("slight", "moderate")),
+        ],
+        ["under $25,000", "$25,000-$99,999", "$100,000 or more"],
+        ["stage 0", "stage i", "stage ii"],
+    ],
+)
+def test_a_forms_steps_are_in_order_and_evenly_spaced(answers):
+    found = variable(load(children(item=answers)), "item")
+    assert (found.kind, found.levels) == ("ordinal", tuple(answers))
+    assert found.scores == tuple(range(len(answers)))
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_blank"),
+    [
+        ("9 - Unknown", True),
+        ("weiß nicht", True),
+        ("Missing data", True),
+        ("Unable to assess", True),
+        ("Missing teeth", False),
+        ("Unable to sleep", False),
+    ],
+)
+def test_only_words_for_no_answer_are_blank(answer, is_blank):
+    item = load(children(item=[answer, "fine", "restless"])).cohort.answers["item"]
+    assert item.isna().sum() == 20 * is_blank
+
+
+@pytest.mark.parametrize("dob", ["2015-03-01", "20150301"])
+def test_another_age_does_not_keep_the_childs_from_being_derived(dob):
+    frame = children(dob=[dob], seen=["20200301", "20230301"], mother_age=[30, 41, 35])
+    np.testing.assert_allclose(load(frame).cohort.answers["age"].head(2), [5, 8], atol=0.01)
+
+
+def test_a_mostly_empty_column_of_ticks_says_how_to_keep_it():
+    assert "set blank" in logged(load(children(nap=["x", None, None])).log, "dropped")["nap"]
+
+
+def test_the_filter_of_spss_is_no_predictor(tmp_path):
+    pyreadstat.write_sav(children(**{"filter_$": [0, 1]}), tmp_path / "clinic.sav")
+    assert "SPSS" in logged(load(tmp_path / "clinic.sav").log, "dropped")["filter_$"]
+
+
+@pytest.mark.parametrize("drop", [[], ["regl", "age"]])
+def test_numbered_regions_are_kept_as_groups_and_ages_as_numbers(drop):
+    frame = children(regl=range(1, 17), age=range(1, 14))
+    strata = load(frame, keep=["regl", "age"], drop=drop).cohort.strata
+    assert strata["regl"].cat.categories.tolist() == [str(code) for code in range(1, 17)]
+    assert not strata["regl"].cat.ordered
+    assert strata["regl"].astype(int).tolist() == frame["regl"].tolist()
+    assert strata["age"].tolist() == frame["age"].tolist()

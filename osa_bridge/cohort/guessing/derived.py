@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from osa_bridge.cohort.guessing.doubts import are_few
+from osa_bridge.cohort.guessing.doubts import Doubts, are_few
 from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.guessing.roles import DATES, holds_days
 from osa_bridge.cohort.questions import Question
@@ -25,10 +25,24 @@ def derived_variables(
         sources = tuple(table.require(source, where) for source in derived.sources)
         rule = "hours_between" if derived.hours_between else "years_between"
         found[name] = derived.model_copy(update={rule: sources})
-    has_age = any(hints(name, "age") for name in [*table.columns, *found])
-    if not has_age and not any(derived.years_between for derived in found.values()):
-        found |= _age(table, specs)
-    return found
+    ages = _ways_to_an_age(table, specs, found)
+    return found | {"age": Derived(years_between=ages[0])} if len(ages) == 1 else found
+
+
+def doubt_the_age(table: Table, study: Study, doubts: Mapping[str, Doubts]) -> None:
+    """Ask which date to count the age to, if several could give it."""
+    if ages := _ways_to_an_age(table, study.columns, study.derived):
+        birth = doubts[ages[0][0]]
+        answers = {
+            f'For the age at "{visit}"': setting(
+                "derived", "age", "years_between", to=(born, visit)
+            )
+            for born, visit in ages
+        }
+        birth.ask(
+            "gives an age with any of several dates, and no column holds the age.",
+            answers | {"To go without": birth.settings(role="ignore")},
+        )
 
 
 def settle_times(table: Table, study: Study) -> tuple[Study, list[Question]]:
@@ -48,11 +62,19 @@ def settle_times(table: Table, study: Study) -> tuple[Study, list[Question]]:
     return study.model_copy(update={"dates": orders[0]}) if len(orders) == 1 else study, questions
 
 
-def _age(table: Table, specs: Mapping[str, ColumnSpec]) -> dict[str, Derived]:
+def _ways_to_an_age(
+    table: Table, specs: Mapping[str, ColumnSpec], derived: Mapping[str, Derived]
+) -> list[tuple[str, str]]:
+    """The date of birth with each date that may be the visit's. Empty if the age is known."""
+    ages = (name for name in [*table.columns, *derived] if hints(name, "age"))
+    if any(not hints(name, "another age") for name in ages) or any(
+        rule.years_between for rule in derived.values()
+    ):
+        return []
     usable = [name for name in table.columns if specs[name].role != "ignore"]
     births = [name for name in usable if hints(name, "birth date")]
     if len(births) != 1 or table.columns[births[0]].counts.sum() == 0:
-        return {}
+        return []
     visits = [
         name
         for name in usable
@@ -60,13 +82,9 @@ def _age(table: Table, specs: Mapping[str, ColumnSpec]) -> dict[str, Derived]:
         and table.columns[name].declared.unusable in (None, DATES)
         and holds_days(table.columns[name])
     ]
-    if len(visits) > 1:
-        visits = [name for name in visits if hints(name, "visit date")]
-    if len(visits) != 1 or not (
-        holds_days(table.columns[births[0]]) or not table.columns[visits[0]].words
-    ):
-        return {}
-    return {"age": Derived(years_between=(births[0], visits[0]))}
+    visits = [name for name in visits if hints(name, "visit date")] or visits
+    has_days = holds_days(table.columns[births[0]])
+    return [(births[0], name) for name in visits if has_days or not table.columns[name].words]
 
 
 def _doubt_the_clock(table: Table, study: Study) -> Iterator[Question]:

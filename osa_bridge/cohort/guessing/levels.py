@@ -36,6 +36,9 @@ def find_levels(column: Column, *, numeric: bool) -> Levels:
     declared = list(dict.fromkeys(map(key_of, labels.values())))
     if not (declared and column.declared.ordered) and (steps := on_scale(texts)):
         places, ordered = {step.name: step.place for step in steps.values()}, True
+        if max(places.values()) > limit.LARGEST_ITEM_SCORE:
+            # No form has so many steps. The long list of words gives their order alone.
+            places = {name: sorted(places.values()).index(at) for name, at in places.items()}
     else:
         order, ordered = _order(list(texts), declared, column)
         places = {texts[answer]: i for i, answer in enumerate(order) if answer in texts}

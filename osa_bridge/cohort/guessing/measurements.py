@@ -34,8 +34,18 @@ def amounts_of(column: Column, spec: ColumnSpec) -> Amounts:
     sample = column.texts[: limit.SAMPLED_TEXTS]
     if len(sample) < len(column.texts) and np.mean([t[0].isalpha() for t in sample]) > 1 / 2:
         return Amounts(column.numbers)
-    expected = unit_named(spec.unit or "") or named_unit(column)
-    return read_amounts(column, expected or ("years" if hints(column.name, "age") else ""))
+    return read_amounts(column, expected_unit(column, spec.unit))
+
+
+def expected_unit(column: Column, stated: str | None) -> str:
+    """The unit that the study file or the name gives. An age is otherwise thought of in years."""
+    unit = unit_named(stated or "") or named_unit(column)
+    return unit or ("years" if hints(column.name, "age") else "")
+
+
+def is_real(unit: str) -> bool:
+    """Whether this is a known unit or a ratio such as `mg/l`, and not `approx` or `/22`."""
+    return unit in UNITS or ("/" in unit and not unit[-1].isdigit())
 
 
 def unit_counts(column: Column, amounts: Amounts) -> Counter[str]:
@@ -43,7 +53,7 @@ def unit_counts(column: Column, amounts: Amounts) -> Counter[str]:
     counts = Counter[str]()
     for place, unit in amounts.units.items():
         counts[unit] += int(column.counts[place])
-    real = Counter({unit: n for unit, n in counts.items() if unit in UNITS or "/" in unit})
+    real = Counter({unit: n for unit, n in counts.items() if is_real(unit)})
     is_one_word = len(counts) == 1 and len(column.texts) > limit.LARGEST_ITEM_SCORE
     return counts if is_one_word else real
 
@@ -120,8 +130,12 @@ def fitting_unit(
         return None
     best = ranked[0]
     usual = [unit for unit in ranked if unit in stated and unit in _USUAL]
-    if usual and (usual[0] == best or stated.total() < limit.FEWEST_FOR_A_MEDIAN):
+    too_few = stated.total() < limit.FEWEST_FOR_A_MEDIAN
+    if usual and (usual[0] == best or too_few):
         best = usual[0]
+    elif too_few and ranked[1:] and best not in _USUAL:
+        # 44 lb is an ordinary child among pounds and among kilograms.
+        return None
     elif best not in {*stated, *_USUAL} or (
         ranked[1:] and (usual or distances[best] > limit.CLEARLY_CLOSER * distances[ranked[1]])
     ):
@@ -216,26 +230,29 @@ def _settle_zeros(
 
 
 def _doubt_two_units(column: Column, doubts: Doubts) -> None:
-    """Ask about two tight clusters a power of ten apart, such as 1.35 among 88 to 170."""
+    """Ask about two tight clusters in two units, such as 1.35 among 88 to 170."""
     values = np.unique(column.numbers[~np.isnan(column.numbers)])
     if len(values) <= limit.MOST_BANDS or values[0] <= 0:
         return
     cut = int(np.argmax(values[1:] / values[:-1])) + 1
     low, high = values[:cut], values[cut:]
     tight = all(side[-1] < limit.UNIT_RATIO * side[0] for side in (low, high))
-    if not tight or high[0] < limit.UNIT_GAP * low[-1]:
+    coldest, hottest = limit.BODY_CELSIUS
+    if all(coldest <= degrees <= hottest for degrees in (*low, *(high - 32) / 1.8)):
+        cells, how = column.numbers >= high[0], "To convert them from Fahrenheit"
+        converted = ((column.numbers[cells] - 32) / 1.8).round(2)
+    elif tight and high[0] >= limit.UNIT_GAP * low[-1]:
+        scale = 10 ** round(np.log10(np.median(high) / np.median(low)))
+        fewer, scale = (low, scale) if len(low) < len(high) else (high, 1 / scale)
+        cells, how = np.isin(column.numbers, fewer), f"To multiply them by {scale:g}"
+        converted = (column.numbers[cells] * scale).round(9)
+    else:
         return
-    scale = 10 ** round(np.log10(np.median(high) / np.median(low)))
-    fewer, scale = (low, scale) if len(low) < len(high) else (high, 1 / scale)
-    places = np.flatnonzero(np.isin(column.numbers, fewer))
-    texts = column.texts[places]
-    converted = (number_text(round(number * scale, 9)) for number in column.numbers[places])
+    texts = column.texts[cells]
     doubts.ask(
         f"holds {listing(texts, 3)}, far from its other values, as if in another unit.",
         {
-            f"To multiply them by {scale:g}": doubts.corrections(
-                zip(texts, converted, strict=True)
-            ),
+            how: doubts.corrections(zip(texts, map(number_text, converted), strict=True)),
             "To read them as blank": doubts.corrections((text, "") for text in texts),
             "If they are right": doubts.settings(range=[0, float(values[-1])]),
         },

@@ -10,7 +10,7 @@ from osa_bridge.cohort.guessing import thresholds as limit
 from osa_bridge.cohort.guessing.doubts import Doubts, are_few
 from osa_bridge.cohort.guessing.measurements import amounts_of
 from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.scales import bare, is_non_answer
+from osa_bridge.cohort.scales import is_non_answer
 from osa_bridge.cohort.studyfile import ColumnSpec
 from osa_bridge.cohort.table import Column
 from osa_bridge.wording import counted, listing
@@ -152,7 +152,7 @@ def _codes(column: Column) -> Codes:
     start = _low_codes(column.name, values, counts, codes)
     _high_codes(column.name, values[start:], counts[start:], codes)
     for code in [*codes.certain, *codes.likely]:
-        if code in labels and not is_non_answer(bare(key_of(labels[code]))):
+        if code in labels and not is_non_answer(key_of(labels[code])):
             (codes.certain if code in codes.certain else codes.likely).remove(code)
             codes.unclear.append(code)
     # 99% and 99 kg are no codes.
@@ -172,7 +172,7 @@ def non_answers(column: Column) -> list[str]:
         words = set(column.words.values())
     signs = {"-"} if "+" in words or "++" in words else set()
     found = [w for w in words - signs if len(w) < _LONGEST_NON_ANSWER and is_non_answer(w)]
-    labels = {code: bare(key_of(label)) for code, label in column.declared.value_labels.items()}
+    labels = {code: key_of(label) for code, label in column.declared.value_labels.items()}
     return sorted(found) + [
         c for c, label in labels.items() if is_non_answer(label) and label not in signs
     ]

@@ -22,6 +22,8 @@ _HINTS = {
     r"(dob|d o b|birth ?date|date (of )?birth|birthday|born)$",
     "visit date": r"\b(visit|clinic|screening|assessment|exam|examination|baseline|seen)\b",
     "age": rf"\b({_AGE})\b",
+    "another age": r"\b(mother|maternal|father|paternal|parent(al)?|carer|caregiver|gestation(al)?|"
+    r"onset|first|start(ed)?|began|bone)s?\b",
     "quantity": rf"^(?!.*\b(group|band|category|cat|code|score|item|q\d+)\b).*(\b({_AGE}|hours|"
     r"hrs|minutes|count|number of|num|no of|how many|siblings|children|episodes|visits|"
     r"infections|awakenings|pregnancies|duration|(nights|days|times) (per|a))\b|^n \w\w)",

@@ -23,10 +23,12 @@ from osa_bridge.errors import InputError
 from osa_bridge.wording import counted, listing
 
 _UNDECIDED = re.compile(
-    r"inconclusive|indeterminate|equivocal|borderline|unclear|uncertain|maybe|possible|probable|"
-    r"suspected|undetermined|awaiting.*|invalid|nd|ni|dna|tbc|tbd|no.show|not attended|"
-    r"withdr[ae]wn?|lost.*|dropped out"
+    r"\?|\b(inconclusive|indeterminate|equivocal|borderline|unclear|uncertain|maybe|possibl[ey]|"
+    r"probabl[ey]|likely|query|rule out|r/o|suspect(ed)?|undetermined|awaiting|awaited|pending|"
+    r"invalid|failed|incomplete|insufficient|cancell?ed|repeat|unknown|untested|nd|ni|dna|tbc|tbd|"
+    r"no.show|not attended|withdr[ae]wn?|lost|dropped out|unklar|fraglich|douteux|dudoso)\b"
 )
+"""A word anywhere in an outcome's value that keeps it from being a control unasked."""
 _PAEDIATRIC_CUTS = (">=1", ">=5", ">=10")
 
 
@@ -69,7 +71,7 @@ def likely_grades(column: Column) -> tuple[str, ...]:
     """The grades to suggest: an outcome's ordered answers, or the usual cuts of an apnea index."""
     if len(set(column.keys)) > MAX_LEVELS or (column.numbers % 1 > 0).any():
         return _PAEDIATRIC_CUTS if hints(column.name, "apnea index") else ()
-    undecided = (key for key in column.keys if _UNDECIDED.fullmatch(bare(key)))
+    undecided = (key for key in column.keys if _UNDECIDED.search(key))
     column = column.without([*undecided, *outcome_codes(column).certain])
     levels = find_levels(column, numeric=not column.words)
     return tuple(levels.scores) if levels.ordered and len(levels.scores) > 2 else ()
@@ -126,6 +128,9 @@ def _by_cut_off(
         )
     amounts = measurements.amounts_of(column, spec)
     unit = measurements.settle_unit(column, amounts, spec, doubts)
+    if not (spec.unit or measurements.is_real(unit) or np.isnan(column.numbers).all()):
+        # The word in "2.1 CPAP" is no unit, and may change what the number means.
+        unit = ""
     rule = Target(
         column=column.name,
         positive=tuple(positive),
@@ -248,7 +253,7 @@ def _chosen(column: Column, levels: Levels, values: list[str], side: str) -> lis
 
 def _are_known_negative(levels: Levels, cases: list[str], others: list[str]) -> bool:
     """The only other value is, and so is the rest of a scale that is cut in two."""
-    if any(_UNDECIDED.fullmatch(bare(key_of(name))) for name in others):
+    if any(_UNDECIDED.search(key_of(name)) for name in others):
         return False
     if len(others) == 1:
         return True
@@ -273,7 +278,7 @@ def _ask_which_are_negative(
     def likelihood(name: str) -> tuple[bool, bool, int]:
         key = key_of(name)
         is_opposite = bool(on_scale([key, key_of(cases[0])])) or key in ("0", "no", "control")
-        return not _UNDECIDED.fullmatch(key), is_opposite, counts[name]
+        return not _UNDECIDED.search(key), is_opposite, counts[name]
 
     likeliest = max(others, key=likelihood)
     answers = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from osa_bridge.cohort.coding import labelled_keys, skipped_rows
 from osa_bridge.cohort.guessing.columns import guess_column
-from osa_bridge.cohort.guessing.derived import derived_variables, settle_times
+from osa_bridge.cohort.guessing.derived import derived_variables, doubt_the_age, settle_times
 from osa_bridge.cohort.guessing.doubts import Doubts, are_few
 from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
 from osa_bridge.cohort.guessing.names import hints
@@ -65,6 +65,8 @@ def guess(table: Table, given: Study, *, complete: bool = True) -> Guess:
             found = specs[name].model_copy(update={"role": "ignore"})
         specs[name] = found
 
+    ignored = {name: specs[name] for name in left_out}
+    doubt_the_age(table, study.model_copy(update={"columns": study.columns | ignored}), doubts)
     study, questions = settle_times(table, study.model_copy(update={"columns": specs}))
     doubted = {name for name, found in doubts.items() if found.questions}
     hunts = given.group is None and study.cleaning.group_repeated_ids

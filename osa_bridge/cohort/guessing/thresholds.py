@@ -78,5 +78,6 @@ CLEARLY_CLOSER = 0.5
 FEWEST_FOR_A_MEDIAN = 5
 UNIT_GAP = 5
 """Two tight clusters of bare numbers, this factor apart, may be in two units."""
+BODY_CELSIUS = (32, 43)
 HOURS_IN_A_DAY, OLDEST_CHILD = 24, 20
 """Bare numbers under these may be hours, or years."""

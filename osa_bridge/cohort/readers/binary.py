@@ -87,4 +87,5 @@ def _declared(name: str, cells: pd.Series, about: Any) -> Declared:
         value_labels={key_of(code): as_text(label) for code, label in labels.items()},
         ordered=about.variable_measure.get(name) == "ordinal",
         missing=tuple(map(key_of, missing)),
+        unusable="a record kept by SPSS, not an answer" if name == "filter_$" else None,
     )

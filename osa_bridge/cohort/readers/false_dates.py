@@ -6,15 +6,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from osa_bridge.cohort.questions import Question, quoted
+from osa_bridge.cohort.guessing.thresholds import MOST_BANDS, SPREADSHEET_DAYS, STRAY_SHARE
+from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers.options import Options
+from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.times import SPREADSHEET_EPOCH
 from osa_bridge.wording import listing
 
-_MOST_BANDS = 12
-_STRAY_SHARE = 0.05
-"""Among measurements, no more dates than this share are left to be blanked as strays."""
+_SMALL = 1000
+"""Among numbers under this, one as large as a spreadsheet's day numbers is a date."""
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = "|".join(_MONTHS)
 _DATE = re.compile(
@@ -40,37 +43,52 @@ def dates_among_numbers(table: Table, options: Options) -> Iterator[Question]:
     for name, column in table.columns.items():
         if column.declared.unusable or not (meant := _what_was_typed(column)):
             continue
-        if not (options.leaves_out(name) or name in options.study.corrections):
-            key = f"corrections.{quoted(name)}"
-            lines = (f"{key}.{quoted(date)} = {quoted(was)}" for date, was in meant.items())
+        is_outcome = name == table.find(options.study.outcome or "")
+        if name not in options.study.corrections and (is_outcome or not options.leaves_out(name)):
+            lines = (setting("corrections", name, date, to=was) for date, was in meant.items())
+            answers = {"If these were typed (check each)": "\n".join(lines)}
+            if not is_outcome:
+                answers["To leave the column out"] = setting("columns", name, "role", to="ignore")
             yield Question(
                 f'Column "{name}" holds dates ({listing(meant, 3)}) where numbers or ranges seem '
                 "meant. A spreadsheet does that to a cell typed as 3-4.",
-                {
-                    "If these were typed (check each)": "\n".join(lines),
-                    "To leave the column out": f'columns.{quoted(name)}.role = "ignore"',
-                },
+                answers,
             )
 
 
 def _what_was_typed(column: Column) -> dict[str, str]:
-    words = np.flatnonzero(np.isnan(column.numbers))
-    if not 0 < len(words) <= max(_MOST_BANDS, len(column.texts) / 2):
+    days = _day_numbers(column)
+    if not 0 < np.isnan(column.numbers).sum() + len(days) <= max(MOST_BANDS, len(column.texts) / 2):
         return {}
-    dates = {place: m for place in words if (m := _DATE.fullmatch(column.texts[place].lower()))}
+    words = column.words | days
+    dates = {place: match for place, word in words.items() if (match := _DATE.fullmatch(word))}
     if not dates:
         return {}
     this_year = max(match["year"] or "" for match in dates.values())
     typed = {column.texts[place]: _typed(match, this_year) for place, match in dates.items()}
     others = [text for text in column.texts if _NUMBER_OR_BAND.fullmatch(text)]
-    if len(others) > _MOST_BANDS:
-        if column.counts[list(dates)].sum() <= _STRAY_SHARE * column.counts.sum():
+    if len(others) > MOST_BANDS:
+        # A few dates are blanked as strays, but a day number would be kept as a value.
+        if not days and column.counts[list(dates)].sum() <= STRAY_SHARE * column.counts.sum():
             return {}
         return {date: f"{day}.{month}" for date, (day, month) in typed.items()}
     bands = sorted(sorted(pair) for pair in typed.values())
     are_ranges = len(bands) > 1 and all(low < high for low, high in bands)
     adjoin = are_ranges and all(b[0] - a[1] in (0, 1) for a, b in pairwise(bands))
     return {date: pair.as_band() for date, pair in typed.items()} if others or adjoin else {}
+
+
+def _day_numbers(column: Column) -> dict[int, str]:
+    """The date behind each cell such as 45413, by its place, if the other numbers are small."""
+    numbers, (first, last) = column.numbers, SPREADSHEET_DAYS
+    places = np.flatnonzero(numbers >= _SMALL)
+    large = numbers[places]
+    # Round figures and codes such as 44444 are meant.
+    are_days = (large >= first) & (large <= last) & (large % 1 == 0) & (large % 11111 > 0)
+    if not (are_days.all() and (large % 100).any() and (numbers < _SMALL).sum() > 1):
+        return {}
+    dates = (SPREADSHEET_EPOCH + pd.to_timedelta(large, unit="D")).strftime("%Y-%m-%d")
+    return dict(zip(places.tolist(), dates, strict=True))
 
 
 def _typed(match: re.Match[str], this_year: str) -> _Typed:
