@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from osa_bridge.cohort.units import UNITS, ZEROS, dimension, unit_named
+from osa_bridge.cohort.units import UNITS, ZERO_WORDS, dimension, unit_named
 
 _NUMBER_WORDS = {"once": 1, "twice": 2} | {
     word: number
     for number, word in enumerate(["one", "two", "three", "four", "five", "six", "seven"], start=1)
 }
 _PERIODS = {"daily": "day", "nightly": "day", "weekly": "week", "monthly": "month"}
-_NOTHING = ZEROS | {"not at all", "not during the past month"}
+_NOTHING = ZERO_WORDS | {"not at all", "not during the past month"}
 _BAND = re.compile(
     r"(\d+_)?(?P<below><=?|≤|under|less than|fewer than|up to)?(?P<above>>|over|more than)?"
     r"(>=|≥|at least)? ?(?P<start>\d+([.,]\d+)?)"

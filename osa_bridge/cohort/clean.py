@@ -8,6 +8,7 @@ import pandas as pd
 
 from osa_bridge.cohort import guards
 from osa_bridge.cohort.coding import Answers, Coded, code, subject_names
+from osa_bridge.cohort.guessing.doubts import are_too_many
 from osa_bridge.cohort.guessing.study import Guess, guess
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, as_numbers
@@ -27,8 +28,6 @@ from osa_bridge.wording import listing
 
 SYNTHETIC_PREFIX = "synthetic-"
 """Simulated subjects' ids start with this, so the mark stays with the rows wherever they go."""
-_MOST_UNREAD_SHARE, _MOST_UNREAD_CELLS = 0.2, 2
-"""Settings that fail to read more of a column than both of these are a mistake."""
 
 
 def load_cohort(
@@ -98,10 +97,10 @@ def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
         raise
     if guessed.questions:
         raise UnansweredError(guessed.questions)
-    return _obey(table, given, guessed, keep)
+    return _build_cohort(table, given, guessed, keep)
 
 
-def _obey(table: Table, given: Study, guessed: Guess, keep: Sequence[str]) -> Cleaned:
+def _build_cohort(table: Table, given: Study, guessed: Guess, keep: Sequence[str]) -> Cleaned:
     """The cohort that a filled-in study file describes."""
     study, rules, log = guessed.study, guessed.study.cleaning, Log()
     for note in table.notes:
@@ -198,7 +197,7 @@ def _code_predictors(
 
 def _check_fit(column: Column, coded: Coded) -> None:
     unread, filled = coded.unread.sum(), column.counts.sum()
-    if unread > max(_MOST_UNREAD_SHARE * filled, _MOST_UNREAD_CELLS):
+    if are_too_many(unread, filled):
         raise InputError(
             f"In the study file, at columns.{column.name}: its type, levels or range fit only "
             f"{filled - unread} of {filled} cells. The column holds {listing(column.texts)}. "

@@ -10,17 +10,17 @@ import pandas as pd
 from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.log import Action, Log
 from osa_bridge.cohort.model import Reading, Variable
-from osa_bridge.cohort.scales import bare, is_non_answer, yes_or_no
+from osa_bridge.cohort.scales import is_non_answer, undecorated, yes_or_no
 from osa_bridge.cohort.table import Column, Table, numbered
 from osa_bridge.cohort.times import hours_between, years_between
-from osa_bridge.cohort.units import ZEROS, read_amounts
+from osa_bridge.cohort.units import ZERO_WORDS, read_amounts
 from osa_bridge.wording import counted, listing
 
 Answers: TypeAlias = np.ndarray | pd.Categorical
 
 PAIR = re.compile(r"(\d+) ?/ ?(\d+)(?: ?mm ?hg)?")
 """Two numbers in a cell, as in a blood pressure."""
-NO_CHOICE = ZEROS | {"none of the above", "none of these", "nothing"}
+NO_CHOICE = ZERO_WORDS | {"none of the above", "none of these", "nothing"}
 
 
 class Remark(NamedTuple):
@@ -91,7 +91,7 @@ def answered(column: Column, reading: Reading, coded: Coded) -> Column:
         found = [key for key in reading.missing if column.holds([key]).any()]
         # A listed word, or a remark as in "unknown (adopted)", may be one subject's free text.
         codes = [
-            re.sub(r"(?<=^missing)\W*[(:,/-].*", "", bare(key))
+            re.sub(r"(?<=^missing)\W*[(:,/-].*", "", undecorated(key))
             for key in found
             if is_non_answer(key)
             or key in column.declared.missing
@@ -179,7 +179,7 @@ def _measurements(column: Column, reading: Reading, coded: Coded) -> np.ndarray:
         numbers = amounts.in_unit(reading.unit)
         is_read, places = ~np.isnan(numbers), np.arange(len(numbers))
         other_unit = [place for place, unit in amounts.units.items() if unit != reading.unit]
-        is_zero = column.holds(ZEROS) & ~is_read
+        is_zero = column.holds(ZERO_WORDS) & ~is_read
         numbers[is_zero] = 0
         for cells, what in (
             (np.isin(places, other_unit) & is_read, f"another unit converted to {reading.unit}"),

@@ -17,33 +17,34 @@ from osa_bridge.cohort.coding import (
     level_positions,
 )
 from osa_bridge.cohort.guessing import missing_codes
+from osa_bridge.cohort.guessing.doubts import are_too_many
 from osa_bridge.cohort.guessing.measurements import expected_unit, fitting_unit, unit_counts
 from osa_bridge.cohort.guessing.missing_codes import (
-    HIGH,
-    LOW,
+    HIGH_CODES,
+    LOW_CODES,
     NINES,
     is_impossible,
     is_likely_low_code,
     is_low_code,
 )
 from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.guessing.thresholds import NEW_CATEGORY_SHARE, UNREAD_SHARE
 from osa_bridge.cohort.model import Reading, Variable
 from osa_bridge.cohort.scales import on_scale, yes_or_no
 from osa_bridge.cohort.table import Column, Table
 from osa_bridge.cohort.times import date_orders, need_a_12_hour_clock
-from osa_bridge.cohort.units import ZEROS, read_amounts, unit_named
+from osa_bridge.cohort.units import ZERO_WORDS, read_amounts, unit_named
 from osa_bridge.wording import listing
 
-_FEWEST_UNREAD = 3
-_MOST_UNREAD, _MOST_NEW_CATEGORIES = 0.2, 0.5
-"""With so many cells unread, and a larger share than these, a column is coded another way."""
 _FEWEST_TO_COMPARE = 10
 """So many subjects show whether a whole column is shifted or rescaled."""
 _SHIFTED_SHARE = 0.1
 _OUTSIDE_SHARE, _INSIDE_SHARE, _MEDIAN_RATIO = 0.25, 0.9, 1.25
 """A column is in another unit if so much of it lies outside the study's span, and converting it
 brings so much inside, with a median this near the study's."""
-_FACTORS = {"": (10, 12, 60, 100, 1000), "never zero": (2.2046, 2.54, 18, 38.67)}
+_FACTORS = (10, 12, 60, 100, 1000)
+_BODY_FACTORS = (2.2046, 2.54, 18, 38.67)
+"""Between the two usual units of a weight, a length, glucose and cholesterol."""
 
 
 @dataclass
@@ -101,7 +102,7 @@ def _derived(
     orders = date_orders(start, end) if reading.years_between else []
     if len(orders) == 1:
         reading = reading.model_copy(update={"dates": orders[0]})
-    new = _held_against_the_study(code(table, variable, reading), variable, reading)
+    new = _checked_against_span(code(table, variable, reading), variable, reading)
     if len(orders) > 1 and not reading.dates:
         new.misfit = "comes from dates whose day and month cannot be told apart: write 2024-01-31"
     if reading.hours_between and not reading.clock:
@@ -120,18 +121,18 @@ def _measured(
         median = reading.median or sum(reading.seen) / 2
         unit = fitting_unit(column, amounts, stated, reading.seen[0], median, reading.seen[1]) or ""
     never_zero = hints(column.name, "never zero", "age") and low > 0
-    codes = sorted(ZEROS) if never_zero or low > high / 10 > 0 else []
+    codes = sorted(ZERO_WORDS) if never_zero or low > high / 10 > 0 else []
     if not reading.range:
         codes += [
             number_text(number)
             for number in np.unique(column.numbers).tolist()
-            if (number in HIGH and number > 10 and is_impossible(number, low, high))
+            if (number in HIGH_CODES and number > 10 and is_impossible(number, low, high))
             or is_low_code(number, low, high)
             or (number in in_use and is_likely_low_code(number, low, high))
             or (number == 0 < low and hints(column.name, "never zero"))
         ]
     reading = _with_missing(reading.model_copy(update={"unit": unit}), codes)
-    new = _held_against_the_study(code(table, variable, reading), variable, reading)
+    new = _checked_against_span(code(table, variable, reading), variable, reading)
     if amounts.ambiguous:
         new.misfit = f"holds {amounts.ambiguous}, where the comma may mark decimals or thousands"
     if reading.part is None and amounts.units:
@@ -141,10 +142,10 @@ def _measured(
     return new
 
 
-def _held_against_the_study(coded: Coded, variable: Variable, reading: Reading) -> NewAnswers:
+def _checked_against_span(coded: Coded, variable: Variable, reading: Reading) -> NewAnswers:
     values = np.asarray(coded.answers)
     new = NewAnswers(coded)
-    if _too_many(coded.unread.sum(), coded.unread.sum() + (~np.isnan(values)).sum(), _MOST_UNREAD):
+    if are_too_many(coded.unread.sum(), coded.unread.sum() + (~np.isnan(values)).sum()):
         span = " from {:g} to {:g}".format(*reading.range) if reading.range else ""
         new.misfit = f"has {coded.unread.sum():,} cells that give no number{span}"
     if reading.range or not reading.seen:
@@ -155,7 +156,7 @@ def _held_against_the_study(coded: Coded, variable: Variable, reading: Reading) 
     new.withheld[f'"{variable.name}" is far outside {span}; check the unit'] = impossible
     coded.remark("suspect", f"a value outside {span} kept", outside & ~impossible)
     known = values[~np.isnan(values)]
-    mostly_impossible = _too_many(impossible.sum(), len(known), 1 - _OUTSIDE_SHARE)
+    mostly_impossible = are_too_many(impossible.sum(), len(known), 1 - _OUTSIDE_SHARE)
     if mostly_impossible or _is_rescaled(variable.name, known, int(outside.sum()), reading):
         new.misfit = (
             f"runs from {known.min():g} to {known.max():g}, as if in another unit than {span}"
@@ -168,13 +169,12 @@ def _is_rescaled(name: str, values: np.ndarray, outside: int, reading: Reading) 
         return False
     low, high = reading.seen or (0, 0)
     median = reading.median or (low + high) / 2
-    for hint, factors in _FACTORS.items():
-        for factor in factors if not hint or hints(name, hint) else ():
-            for converted in (values * factor, values / factor):
-                inside = ((converted >= low) & (converted <= high)).mean()
-                ratio = np.median(converted) / median if median else 0
-                if inside >= _INSIDE_SHARE and 1 / _MEDIAN_RATIO <= ratio <= _MEDIAN_RATIO:
-                    return True
+    for factor in _FACTORS + (_BODY_FACTORS if hints(name, "never zero") else ()):
+        for converted in (values * factor, values / factor):
+            inside = ((converted >= low) & (converted <= high)).mean()
+            ratio = np.median(converted) / median if median else 0
+            if inside >= _INSIDE_SHARE and 1 / _MEDIAN_RATIO <= ratio <= _MEDIAN_RATIO:
+                return True
     return False
 
 
@@ -188,8 +188,8 @@ def _categorical(
     codes = [
         number_text(number)
         for number in column.numbers[unknown].tolist()
-        if (number in LOW and min(numbers, default=0) >= 0)
-        or (number in HIGH and number > top + 2 and (nines or number in NINES or number > 10))
+        if (number in LOW_CODES and min(numbers, default=0) >= 0)
+        or (number in HIGH_CODES and number > top + 2 and (nines or number in NINES or number > 10))
     ]
     reading, column = _with_missing(reading, codes), column.without(codes)
     unknown = level_positions(column, variable.levels, reading) < 0
@@ -208,14 +208,14 @@ def _categorical(
     coded.remark_on(column, column.holds(nearest), "converted", what)
 
     unread = column.texts[unknown & ~column.holds(nearest)]
-    most = _MOST_UNREAD if variable.kind != "nominal" else _MOST_NEW_CATEGORIES
+    most = UNREAD_SHARE if variable.kind != "nominal" else NEW_CATEGORY_SHARE
     # Codes where the study had words, or words where it had codes, however few the subjects.
     is_foreign = 0 < len(unread) == len(column.texts) and (
         not column.words if not numbers else bool(column.words) and _has_only_numbers(variable)
     )
     if (
         is_foreign
-        or _too_many(coded.unread.sum(), column.counts.sum(), most)
+        or are_too_many(coded.unread.sum(), column.counts.sum(), most)
         or _is_shifted(column, variable, numbers)
     ):
         held = listing(sorted(column.texts), 8, 20)
@@ -267,13 +267,8 @@ def _is_shifted(column: Column, variable: Variable, numbers: dict[float, str]) -
     counts = pd.Series(column.counts, column.numbers).groupby(level=0).sum()
     own = set(numbers)
     if variable.kind == "binary" and own <= {0, 1, 2}:
-        own = (
-            own
-            if len(own) == 2
-            else {0, 1}
-            if yes_or_no(key_of(variable.levels[0])) is not None
-            else set()
-        )
+        if len(own) < 2:
+            own = set() if yes_or_no(key_of(variable.levels[0])) is None else {0, 1}
         found = set(counts.index)
         return bool(
             own and found - own and any(found <= {n + step for n in own} for step in (1, -1))
@@ -291,11 +286,7 @@ def _unknown_choices(column: Column, reading: Reading) -> str | None:
     cells = [keys - NO_CHOICE for keys in choices_ticked(column)]
     unknown = [bool(keys) and not keys & reading.spellings.keys() for keys in cells]
     listed = column.counts[[bool(keys) for keys in cells]].sum()
-    if not _too_many(column.counts[unknown].sum(), listed, _MOST_NEW_CATEGORIES):
+    if not are_too_many(column.counts[unknown].sum(), listed, NEW_CATEGORY_SHARE):
         return None
     choices = listing(dict.fromkeys(reading.spellings.values()), 8)
     return f"holds {listing(column.texts[unknown], 6, 20)}, where the study has {choices}"
-
-
-def _too_many(cells: int, filled: int, share: float) -> bool:
-    return bool(cells >= _FEWEST_UNREAD and cells > share * filled)

@@ -1,6 +1,5 @@
 """Doubts about a file that could change the result, and so are put to the user."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
@@ -35,8 +34,3 @@ class UnansweredError(InputError):
         how = "Answer in a study file, which `osa-bridge init` drafts, and give it with --study."
         how += " The lines go at its top."
         return "\n\n".join([f"{opening} {how}", *map(str, self.questions)])
-
-
-def quoted(text: str) -> str:
-    """A key or a string as a study file writes it."""
-    return json.dumps(text, ensure_ascii=False)

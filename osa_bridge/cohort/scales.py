@@ -90,27 +90,27 @@ class Step(NamedTuple):
     spellings: list[str]
 
 
-def bare(key: str) -> str:
+def undecorated(key: str) -> str:
     """An answer without the code or gloss that some exports add: `1_yes`, `often (3-4 nights)`."""
     return _GLOSS.sub("", _CODE_PREFIX.sub("", key))
 
 
 def is_non_answer(key: str) -> bool:
     """Whether an answer says that there is none, with or without its code: `9 - unknown`."""
-    return bare(key) in NON_ANSWERS or _NO_ANSWER.fullmatch(bare(key)) is not None
+    return undecorated(key) in NON_ANSWERS or _NO_ANSWER.fullmatch(undecorated(key)) is not None
 
 
 def yes_or_no(key: str) -> bool | None:
     """What `Y`, `FALSE`, `1` or `absent` says; None for any other answer."""
     for steps, places in zip(_STEPS, _PLACES, strict=True):
-        if len(steps) == 2 and steps[0][0] in _YES_OR_NO and bare(key) in places:
-            return bool(places[bare(key)])
+        if len(steps) == 2 and steps[0][0] in _YES_OR_NO and undecorated(key) in places:
+            return bool(places[undecorated(key)])
     return None
 
 
 def on_scale(keys: Collection[str]) -> dict[str, Step] | None:
     """Each answer's step on the first scale that holds them all."""
-    words = {key: bare(key) for key in keys}
+    words = {key: undecorated(key) for key in keys}
     glossed = {word for key, word in words.items() if _GLOSS.search(key)}
     # "Yes (current)" and "Yes (past)" are two answers.
     merges = sum(word in glossed for word in words.values()) > len(glossed)
@@ -124,8 +124,8 @@ def on_scale(keys: Collection[str]) -> dict[str, Step] | None:
 def runs_along_a_scale(keys: Sequence[str]) -> bool:
     """Whether the first and last are steps of one scale, and any other step lies in its place."""
     for places in _PLACES:
-        known = [places[word] for word in map(bare, keys) if word in places]
-        has_ends = bare(keys[0]) in places and bare(keys[-1]) in places
+        known = [places[word] for word in map(undecorated, keys) if word in places]
+        has_ends = undecorated(keys[0]) in places and undecorated(keys[-1]) in places
         if (
             has_ends
             and max(known) - min(known) > 1
@@ -137,7 +137,7 @@ def runs_along_a_scale(keys: Sequence[str]) -> bool:
 
 def _grades(keys: Collection[str]) -> dict[str, str]:
     """The word that grades each answer, as in `Yes (mild)`, `mild OSA` and `grade II`."""
-    words = {key: (m[1] if (m := _GRADED_YES.fullmatch(key)) else bare(key)) for key in keys}
+    words = {key: (m[1] if (m := _GRADED_YES.fullmatch(key)) else undecorated(key)) for key in keys}
     words = {key: re.sub("^(grade|stage) ", "", word) for key, word in words.items()}
     lasts = {word.rpartition(" ")[2] for word in words.values() if " " in word}
     noun = f" {lasts.pop()}" if len(lasts) == 1 else ""

@@ -47,7 +47,7 @@ def _encoding(name: str) -> str:
 ColumnType = Literal[Kind, "multiple"]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Answer = Annotated[str, BeforeValidator(_answer)]
-Answers = Annotated[tuple[Answer, ...], BeforeValidator(_listed)]
+AnswerList = Annotated[tuple[Answer, ...], BeforeValidator(_listed)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -86,9 +86,9 @@ class ColumnSpec(Described):
     type: ColumnType | None = None
     unit: str | None = None
     parts: tuple[str, str] | None = None
-    levels: Answers | None = None
+    levels: AnswerList | None = None
     scores: tuple[float, ...] | None = None
-    missing: Answers | None = None
+    missing: AnswerList | None = None
     blank: Answer | None = None
     skipped: Answer | None = None
     follows: str | None = None
@@ -152,9 +152,9 @@ class Study(Section):
     title: str | None = None
     synthetic: bool = False
     outcome: str | None = None
-    positive: Answers = ()
-    negative: Answers = ()
-    grades: Answers = ()
+    positive: AnswerList = ()
+    negative: AnswerList = ()
+    grades: AnswerList = ()
     id: str | None = None
     """None: look for one. Empty: there is none."""
     group: Names | None = None
@@ -165,7 +165,7 @@ class Study(Section):
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
     header_rows: Annotated[int, Field(ge=1, le=10)] | None = None
-    summary_rows: Answers | None = None
+    summary_rows: AnswerList | None = None
     decimal: DecimalMark | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     dictionary: str | None = None

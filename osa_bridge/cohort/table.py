@@ -219,19 +219,19 @@ def _column(name: str, cells: pd.Series, declared: Declared) -> Column:
         shown = map(number_text, numbers.tolist()) if cells.dtype.kind == "f" else stored
         return Column(name, positions, pd.Index(list(shown), dtype="str"), numbers, declared)
     if cells.dtype != object or pd.api.types.infer_dtype(cells) == "string":
-        positions, texts = _distinct_texts(cells)
+        positions, texts = _filled_texts(cells)
         column = Column(name, positions, texts, np.full(len(texts), np.nan), declared)
         is_na = cells.isin(["NA"]).to_numpy() if (positions < 0).any() else None
         return replace(column, na_rows=is_na) if is_na is not None and is_na.any() else column
     # Cells of mixed types are compared as text, because True equals 1 and a list has no hash.
-    positions, texts = _distinct_texts(cells.map(as_text))
+    positions, texts = _filled_texts(cells.map(as_text))
     is_stored = np.array([isinstance(cell, float) for cell in cells]) & (positions >= 0)
     numbers = np.full(len(texts), np.nan)
     numbers[positions[is_stored]] = cells[is_stored]
     return Column(name, positions, texts, numbers, declared)
 
 
-def _distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+def _filled_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Each row's place among the distinct cells that are not blank, and those cells as text."""
     positions, values = pd.factorize(cells)
     if len(values) > _MANY_TEXTS and pd.api.types.infer_dtype(values) == "string":

@@ -42,7 +42,7 @@ UNITS = {
     "%": Unit("share", 0.01, "percent pct"),
     "fraction": Unit("share", 1, ""),
 }
-ZEROS = frozenset({"none", "nil", "no", "never", "zero"})
+ZERO_WORDS = frozenset({"none", "nil", "no", "never", "zero"})
 """Words that stand for 0 among numbers."""
 
 _SPELT = {word: name for name, unit in UNITS.items() for word in [name, *unit.spellings.split()]}

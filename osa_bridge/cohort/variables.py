@@ -7,7 +7,7 @@ import numpy as np
 
 from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.model import Kind, Reading, Variable
-from osa_bridge.cohort.scales import bare, on_scale
+from osa_bridge.cohort.scales import on_scale, undecorated
 from osa_bridge.cohort.studyfile import ColumnSpec, Derived, Described, Study
 from osa_bridge.cohort.table import Column, Table
 from osa_bridge.cohort.units import unit_named
@@ -61,7 +61,9 @@ def spellings(column: Column, levels: Sequence[str]) -> dict[str, str]:
     by_place = {steps[key].place: own[key] for key in own} if steps else {}
     known |= {key: by_place[step.place] for key, step in steps.items() if step.place in by_place}
     known |= own
-    known |= {key: known[bare(key)] for key in written - known.keys() if bare(key) in known}
+    known |= {
+        key: known[undecorated(key)] for key in written - known.keys() if undecorated(key) in known
+    }
     return known | {code: known[label] for code, label in labels.items() if label in known}
 
 

@@ -14,7 +14,7 @@ from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.scales import on_scale
 from osa_bridge.cohort.studyfile import ColumnSpec
 from osa_bridge.cohort.table import Column
-from osa_bridge.cohort.units import ZEROS, Amounts
+from osa_bridge.cohort.units import ZERO_WORDS, Amounts
 from osa_bridge.wording import counted
 
 NOT_APPLICABLE = "not applicable"
@@ -97,7 +97,7 @@ def _is_numeric(column: Column, amounts: Amounts) -> bool:
         on_scale(column.keys) or _are_bands(column, amounts)
     ):
         return False
-    share = column.counts[readable | column.holds(ZEROS)].sum() / column.counts.sum()
+    share = column.counts[readable | column.holds(ZERO_WORDS)].sum() / column.counts.sum()
     if readable.sum() <= limit.LARGEST_ITEM_SCORE:
         return bool(share >= 1 - limit.PARTLY_NUMERIC_SHARE)
     return bool(share >= limit.NUMERIC_SHARE)
@@ -106,7 +106,7 @@ def _is_numeric(column: Column, amounts: Amounts) -> bool:
 def _are_bands(column: Column, amounts: Amounts) -> bool:
     if (column.numbers % 1 > 0).any() or np.nansum(column.numbers > limit.MOST_BANDS):
         return False
-    exact = ~np.isnan(amounts.numbers) | column.holds(ZEROS)
+    exact = ~np.isnan(amounts.numbers) | column.holds(ZERO_WORDS)
     exact[list(amounts.signs)] = False
     return not exact.all() and bool(in_band_order(list(dict.fromkeys(column.keys))))
 
@@ -132,7 +132,7 @@ def _is_measurement(column: Column, amounts: Amounts) -> bool:
     numbers = np.unique(column.numbers[~np.isnan(column.numbers)])
     if len(numbers) <= limit.MAX_LEVELS and is_labelled(column):
         return False
-    is_written = _readable(column, amounts) | column.holds(ZEROS)
+    is_written = _readable(column, amounts) | column.holds(ZERO_WORDS)
     if (numbers % 1).any() or is_written.sum() > (~np.isnan(column.numbers)).sum():
         return True
     if len(numbers) <= limit.MAX_LEVELS and hints(column.name, "category"):

@@ -14,7 +14,7 @@ from osa_bridge.cohort.studyfile import ColumnSpec, setting
 from osa_bridge.cohort.table import Column
 from osa_bridge.cohort.units import (
     UNITS,
-    ZEROS,
+    ZERO_WORDS,
     Amounts,
     dimension,
     factor,
@@ -43,7 +43,7 @@ def expected_unit(column: Column, stated: str | None) -> str:
     return unit or ("years" if hints(column.name, "age") else "")
 
 
-def is_real(unit: str) -> bool:
+def is_known_unit(unit: str) -> bool:
     """Whether this is a known unit or a ratio such as `mg/l`, and not `approx` or `/22`."""
     return unit in UNITS or ("/" in unit and not unit[-1].isdigit())
 
@@ -53,7 +53,7 @@ def unit_counts(column: Column, amounts: Amounts) -> Counter[str]:
     counts = Counter[str]()
     for place, unit in amounts.units.items():
         counts[unit] += int(column.counts[place])
-    real = Counter({unit: n for unit, n in counts.items() if is_real(unit)})
+    real = Counter({unit: n for unit, n in counts.items() if is_known_unit(unit)})
     is_one_word = len(counts) == 1 and len(column.texts) > limit.LARGEST_ITEM_SCORE
     return counts if is_one_word else real
 
@@ -153,7 +153,7 @@ def settle_words(
     numbers = amounts.in_unit(unit)
     if spec.parts:
         numbers = np.array([0 if PAIR.fullmatch(key) else np.nan for key in column.keys])
-    is_zero = column.holds(ZEROS) & np.isnan(numbers)
+    is_zero = column.holds(ZERO_WORDS) & np.isnan(numbers)
     unread = np.isnan(numbers) & ~is_zero
     cells = int(column.counts[unread].sum())
     if not are_few(cells, column) and not doubts.questions:
@@ -169,7 +169,7 @@ def settle_words(
 def ask_about_unreadable(column: Column, unread: np.ndarray, doubts: Doubts) -> None:
     texts, answers = column.texts[unread], {}
     if not unread.all():
-        blanked = doubts.corrections((text, "") for text in texts)
+        blanked = doubts.blanking(texts)
         answers["To read them as blank, or as numbers that you write in"] = blanked
     if len(column.texts) <= limit.MAX_LEVELS:
         answers["If every answer is a category"] = doubts.settings(type="nominal")
@@ -197,7 +197,7 @@ def _ask_about_foreign_units(
     answers = {}
     for unit in sorted(stated):
         others = [p for p, own in amounts.units.items() if np.isnan(factor(own, unit))]
-        blanked = doubts.corrections((text, "") for text in column.texts[others])
+        blanked = doubts.blanking(column.texts[others])
         answers[f"To keep {unit}, with the others blank or as you convert them"] = blanked
     doubts.ask(
         f"mixes units that cannot be converted ({listing(sorted(stated))}).",
@@ -223,7 +223,7 @@ def _settle_zeros(
         f"holds {listing(texts)} among numbers from {known.min():g} to {known.max():g}.",
         {
             "If that means 0": doubts.corrections((text, "0") for text in texts),
-            'If it means "no answer"': doubts.corrections((text, "") for text in texts),
+            'If it means "no answer"': doubts.blanking(texts),
         },
     )
     return []
@@ -253,7 +253,7 @@ def _doubt_two_units(column: Column, doubts: Doubts) -> None:
         f"holds {listing(texts, 3)}, far from its other values, as if in another unit.",
         {
             how: doubts.corrections(zip(texts, map(number_text, converted), strict=True)),
-            "To read them as blank": doubts.corrections((text, "") for text in texts),
+            "To read them as blank": doubts.blanking(texts),
             "If they are right": doubts.settings(range=[0, float(values[-1])]),
         },
     )

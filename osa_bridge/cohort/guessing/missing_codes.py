@@ -17,8 +17,10 @@ from osa_bridge.wording import counted, listing
 
 _ONES = [int("1" * digits) for digits in range(1, 9)]
 NINES = frozenset(9 * ones for ones in _ONES) | {99.9, 999.9, 99.99, 999.99}
-HIGH = NINES | {code for ones in _ONES for code in (7 * ones, 8 * ones, 9 * ones - 2, 9 * ones - 1)}
-LOW = frozenset(-code for code in HIGH | {1, 2, 3, 9.99})
+HIGH_CODES = NINES | {
+    code for ones in _ONES for code in (7 * ones, 8 * ones, 9 * ones - 2, 9 * ones - 1)
+}
+LOW_CODES = frozenset(-code for code in HIGH_CODES | {1, 2, 3, 9.99})
 _REPEATED_DIGITS = frozenset(digit * ones for digit in range(1, 10) for ones in _ONES[1:])
 """Such as 55 or 111: codes too, but only beside the few scores of an item."""
 _LONGEST_NON_ANSWER = 30
@@ -58,7 +60,7 @@ def outcome_codes(column: Column) -> Codes:
     """The outcome's certain codes, and as unclear all that may be one. No other column decides."""
     codes = _codes(column)
     below = column.numbers[column.numbers < 0].tolist()
-    low = list(map(number_text, below)) if LOW.issuperset(below) else []
+    low = list(map(number_text, below)) if LOW_CODES.issuperset(below) else []
     doubted = [*codes.unclear, *codes.likely, *codes.unlikely, *low]
     return Codes(codes.certain, unclear=[code for code in doubted if code not in codes.certain])
 
@@ -118,7 +120,7 @@ def is_impossible(value: float | np.ndarray, low: float, high: float) -> np.ndar
 
 def is_low_code(code: float, low: float, high: float) -> bool:
     """Whether a negative number is a code beyond doubt, beside values from `low` to `high`."""
-    if code not in LOW:
+    if code not in LOW_CODES:
         return False
     if code <= -limit.LARGEST_ITEM_SCORE:
         return low >= 0 or low - code >= high - low
@@ -127,7 +129,9 @@ def is_low_code(code: float, low: float, high: float) -> bool:
 
 def is_likely_low_code(code: float, low: float, high: float) -> bool:
     """Whether a number such as -9 stands apart from values that may be negative themselves."""
-    return code in LOW and code <= -limit.LARGEST_ITEM_SCORE and low - code >= (high - low) / 2
+    return (
+        code in LOW_CODES and code <= -limit.LARGEST_ITEM_SCORE and low - code >= (high - low) / 2
+    )
 
 
 def _cells(column: Column, codes: list[str]) -> int:
@@ -181,7 +185,7 @@ def non_answers(column: Column) -> list[str]:
 def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> int:
     """Note the codes at the bottom, and give the place of the first value above them."""
     end = 0
-    while end < len(values) - 1 and values[end] in LOW:
+    while end < len(values) - 1 and values[end] in LOW_CODES:
         end += 1
     # -2, -1, 1, 2 is a scale.
     if end and values[0] == -values[-1] > -limit.LARGEST_ITEM_SCORE:
@@ -213,12 +217,12 @@ def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) 
 def _high_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> None:
     """Note the longest run of conventional codes at the top that stands apart from the rest."""
     first = len(values)
-    while first > 1 and (values[first - 1] in HIGH or values[first - 1] in _REPEATED_DIGITS):
+    while first > 1 and (values[first - 1] in HIGH_CODES or values[first - 1] in _REPEATED_DIGITS):
         first -= 1
     for start in range(first, len(values)):
         share = counts[start:].sum() / counts.sum()
         run, rest = values[start:].tolist(), values[:start]
-        judge = _one_digit if run[0] < 10 else _several_digits
+        judge = _judge_one_digit if run[0] < 10 else _judge_several_digits
         if run[0] >= limit.CODE_RATIO * rest[-1] and (
             verdict := judge(name, run, rest, share, counts[start - 1])
         ):
@@ -236,6 +240,7 @@ def _high_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes)
 
 
 def _stands_apart(run: list[float], rest: np.ndarray, at_top: float) -> bool:
+    """Whether a gap parts the run from the other values, whose highest `at_top` subjects have."""
     gap, span = run[0] - rest[-1], rest[-1] - rest[0]
     if not NINES.intersection(run):
         is_rating = rest[0] >= 0 and len(rest) == span + 1
@@ -244,10 +249,13 @@ def _stands_apart(run: list[float], rest: np.ndarray, at_top: float) -> bool:
     return bool(gap >= (span / 2 if run[0] > 10 else span) or crowded)
 
 
-def _one_digit(
+def _judge_one_digit(
     name: str, run: list[float], rest: np.ndarray, share: float, at_top: float
 ) -> str | None:
-    """One digit is a code only on an item, whose scores are small whole numbers."""
+    """The field of `Codes` that the run belongs in, or None if it holds values.
+
+    One digit is a code only on an item, whose scores are small whole numbers.
+    """
     is_item = -3 <= rest[0] <= 2 and not (rest % 1).any()
     if not is_item or share > limit.VALUE_SHARE or not _stands_apart(run, rest, at_top):
         return None
@@ -260,17 +268,23 @@ def _one_digit(
     return "certain" if clear and share <= most else "likely"
 
 
-def _several_digits(
+def _judge_several_digits(
     name: str, run: list[float], rest: np.ndarray, share: float, at_top: float
 ) -> str | None:
     is_item = rest[-1] <= 10 and not (rest % 1).any() and not hints(name, "quantity")
-    if (run[0] not in HIGH and not is_item) or (run[0] <= 100 and hints(name, "to a hundred")):
+    if (run[0] not in HIGH_CODES and not is_item) or (
+        run[0] <= 100 and hints(name, "to a hundred")
+    ):
         return None
     if is_impossible(run[0], rest[0], rest[-1]):
         if run[-1] in NINES or run[0] > 100 or is_item:
             return "certain" if run[0] > 50 else "unclear"
         return "unlikely"
-    if run[0] not in HIGH or share > limit.VALUE_SHARE or not _stands_apart(run, rest, at_top):
+    if (
+        run[0] not in HIGH_CODES
+        or share > limit.VALUE_SHARE
+        or not _stands_apart(run, rest, at_top)
+    ):
         return None
     if hints(name, "never zero") and run[0] <= limit.POSSIBLE_RATIO * rest[-1]:
         return "unclear"

@@ -15,7 +15,7 @@ from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.model import Reading, Target
 from osa_bridge.cohort.outcome import MERGED, classes, cut_off
-from osa_bridge.cohort.scales import bare, on_scale
+from osa_bridge.cohort.scales import on_scale, undecorated
 from osa_bridge.cohort.studyfile import ColumnSpec, Study, setting
 from osa_bridge.cohort.table import Column
 from osa_bridge.cohort.variables import spellings
@@ -128,7 +128,7 @@ def _by_cut_off(
         )
     amounts = measurements.amounts_of(column, spec)
     unit = measurements.settle_unit(column, amounts, spec, doubts)
-    if not (spec.unit or measurements.is_real(unit) or np.isnan(column.numbers).all()):
+    if not (spec.unit or measurements.is_known_unit(unit) or np.isnan(column.numbers).all()):
         # The word in "2.1 CPAP" is no unit, and may change what the number means.
         unit = ""
     rule = Target(
@@ -148,7 +148,7 @@ def _by_cut_off(
         )
     if unread.any() and not any(map(cut_off, negative)):
         texts = column.texts[unread].tolist()
-        blanked = doubts.corrections((text, "") for text in texts)
+        blanked = doubts.blanking(texts)
         answers = {"If those subjects have no outcome, or one that you write in": blanked}
         if not (graded or negative or any(map(cut_off, texts))):
             answers["If they are controls"] = setting("negative", to=texts)
@@ -235,7 +235,7 @@ def _chosen(column: Column, levels: Levels, values: list[str], side: str) -> lis
     names = list(levels.scores)
     known = spellings(column, names)
     found = {
-        value: {known[key]} if key in known else {known[k] for k in known if bare(k) == key}
+        value: {known[key]} if key in known else {known[k] for k in known if undecorated(k) == key}
         for value, key in zip(values, map(key_of, values), strict=True)
     }
     if found and all(found.values()):

@@ -3,6 +3,8 @@
 # Stray cells
 STRAY_SHARE, STRAY_CELLS = 0.05, 2
 """Up to this share of a column, or this many cells, may be blanked without a question."""
+UNREAD_SHARE, NEW_CATEGORY_SHARE = 0.2, 0.5
+"""Rules that fail to read more of a column than this, or of its categories, do not fit it."""
 RARE_SHARE = 0.02
 """A word this rare beside a known scale may be a slip of the pen."""
 

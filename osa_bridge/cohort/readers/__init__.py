@@ -55,7 +55,7 @@ def read_table(data: Data, study: Study) -> Table:
 def read_new_table(data: Data, source: Source, sheet: str | None = None) -> Table:
     """New subjects, read as the study's own file was."""
     stated = None if source.decimal_is_guessed else source.decimal
-    return _read(data, Options(Study(sheet=sheet, decimal=stated), like=source))
+    return _read(data, Options(Study(sheet=sheet, decimal=stated), stored=source))
 
 
 def _read(data: Data, options: Options) -> Table:
@@ -72,7 +72,7 @@ def _read(data: Data, options: Options) -> Table:
         suffix=suffix.lower(),
         sheet=study.sheet,
         encoding=study.encoding,
-        decimal=options.like.decimal if options.like else None,
+        decimal=options.stored.decimal if options.stored else None,
     )
     sheet = qualtrics.interpret(corrected(sheet, options), options)
     table = tabulate(redcap.interpret(sheet, _fields(options), options), title, study.decimal)
@@ -82,7 +82,7 @@ def _read(data: Data, options: Options) -> Table:
 def _fields(options: Options) -> tuple[RedcapField, ...]:
     """The REDCap dictionary: the one that is given, or the one that the study had."""
     if not options.study.dictionary:
-        return options.like.fields if options.like else ()
+        return options.stored.fields if options.stored else ()
     # REDCap writes it in UTF-8, whatever a spreadsheet has since done to the data.
     plain = Options(Study(header_rows=1), Source(encoding=options.study.encoding, summary_rows=()))
     return read_fields(_read_file(Path(options.study.dictionary), plain).frame)

@@ -13,13 +13,13 @@ from osa_bridge.wording import counted, suggestion
 
 
 def corrected(sheet: Sheet, options: Options) -> Sheet:
-    corrections = options.like.corrections if options.like else options.study.corrections
+    corrections = options.stored.corrections if options.stored else options.study.corrections
     names = {name.casefold(): name for name in sheet.frame.columns}
     for key, meant in corrections.items():
         name = key if key in sheet.frame else names.get(tidy(key).casefold())
         if name is not None:
             sheet = _with_cells(sheet, name, {tidy(cell): value for cell, value in meant.items()})
-        elif options.like is None:
+        elif options.stored is None:
             raise InputError(
                 f'The data has no column "{key}" (under corrections in the study file). '
                 f"{suggestion(key, sheet.frame.columns)}"

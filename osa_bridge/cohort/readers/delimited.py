@@ -53,7 +53,7 @@ def _text(path: Path, options: Options) -> tuple[str, list[str]]:
         text, notes = raw.decode(stated), []
     else:
         # New subjects may come in the study's code page, or simply in Unicode.
-        decoded = decode(raw, path.name, options.like.encoding if options.like else None)
+        decoded = decode(raw, path.name, options.stored.encoding if options.stored else None)
         text = str(decoded)
         notes = [READ_AS_WESTERN] if decoded.encoding == WESTERN and not text.isascii() else []
     if "\0" in text:

@@ -38,7 +38,7 @@ class _Typed(NamedTuple):
 
 def dates_among_numbers(table: Table, options: Options) -> Iterator[Question]:
     """A question for each column in which `3-4` or `17.5` seems to have become a date."""
-    if options.like:
+    if options.stored:
         return
     for name, column in table.columns.items():
         if column.declared.unusable or not (meant := _what_was_typed(column)):

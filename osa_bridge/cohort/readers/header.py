@@ -8,7 +8,13 @@ from pathlib import Path
 
 from osa_bridge.cohort.cells import as_text
 from osa_bridge.cohort.questions import Question
-from osa_bridge.cohort.readers.likeness import Answers, Row, answers_in, is_number, likeness
+from osa_bridge.cohort.readers.likeness import (
+    ColumnSample,
+    Row,
+    column_samples,
+    is_number,
+    likeness,
+)
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.errors import InputError
 
@@ -45,7 +51,7 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
     if not top:
         raise InputError(f"{path.name} holds no table. Export the data again.")
     given, count = options.study.header_row, options.study.header_rows
-    known = options.like.header if options.like else ()
+    known = options.stored.header if options.stored else ()
     is_known = False
     if given is not None:
         if given > LAST_HEADER_ROW or given - 1 not in filled:
@@ -73,7 +79,7 @@ def find_header(path: Path, cells: Sequence[Sequence[object]], options: Options)
         if not is_known or len(top) - start > _FEW_ROWS:
             count, is_sure = _with_labels(top[start:], count)
     own = places[start : start + count]
-    asks = not is_sure and options.like is None
+    asks = not is_sure and options.stored is None
     questions = (_labels_or_subject(own[0], count, places[start + count]),) if asks else ()
     return Header(own[0], own[-1] + 1, top[start : start + count], questions)
 
@@ -142,9 +148,9 @@ def _folded(row: Row) -> set[str]:
     return {cell.casefold() for cell in row if cell}
 
 
-def _below(top: list[Row], place: int) -> list[Answers]:
+def _below(top: list[Row], place: int) -> list[ColumnSample]:
     rows = [row for row in top[place + 1 :] if row != top[place]]
-    return answers_in(rows[:_COMPARED_ROWS])
+    return column_samples(rows[:_COMPARED_ROWS])
 
 
 def _with_import_ids(top: list[Row]) -> int:

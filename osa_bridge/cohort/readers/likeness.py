@@ -30,7 +30,7 @@ def is_answer(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Answers:
+class ColumnSample:
     """What some subjects have in one column."""
 
     cells: list[str]
@@ -70,11 +70,13 @@ class Likeness:
         return self.over_numbers + self.over_categories
 
 
-def answers_in(rows: Sequence[Row]) -> list[Answers]:
-    return [Answers(list(filter(is_answer, cells))) for cells in zip_longest(*rows, fillvalue="")]
+def column_samples(rows: Sequence[Row]) -> list[ColumnSample]:
+    return [
+        ColumnSample(list(filter(is_answer, cells))) for cells in zip_longest(*rows, fillvalue="")
+    ]
 
 
-def likeness(row: Row, columns: Sequence[Answers]) -> Likeness:
+def likeness(row: Row, columns: Sequence[ColumnSample]) -> Likeness:
     pairs = [(cell, column) for cell, column in zip(row, columns, strict=False) if is_answer(cell)]
     strange = [(cell.casefold(), column) for cell, column in pairs if not column.admit(cell)]
     return Likeness(

@@ -15,12 +15,14 @@ from osa_bridge.wording import listing, suggestion
 @dataclass(frozen=True)
 class Options:
     study: Study
-    like: Source | None = None
+    stored: Source | None = None
     """For a file of new subjects, how the study's own file was read."""
 
     def encoding_of(self, path: Path) -> str | None:
         """The encoding that was stated for this file, or for the study's of the same format."""
-        inherited = self.like and self.like.suffix == path.suffix.lower() and self.like.encoding
+        inherited = (
+            self.stored and self.stored.suffix == path.suffix.lower() and self.stored.encoding
+        )
         return self.study.encoding or inherited or None
 
     def leaves_out(self, name: str) -> bool:
@@ -35,8 +37,8 @@ class Options:
 def choose(path: Path, noun: str, names: Sequence[str], options: Options) -> str:
     """The sheet or frame that was asked for, or the study's, or the only one."""
     wanted = options.study.sheet
-    if wanted is None and options.like and options.like.sheet in names:
-        wanted = options.like.sheet
+    if wanted is None and options.stored and options.stored.sheet in names:
+        wanted = options.stored.sheet
     if not names:
         raise InputError(f"{path.name} holds no {noun} with data. Export the data again.")
     if wanted is None and len(names) > 1:

@@ -48,8 +48,8 @@ def interpret(sheet: Sheet, options: Options) -> Sheet:
     )
     if is_export:
         sheet = _without_trials(_with_records_marked(sheet, records), records)
-    if options.like:
-        lists, boxes = options.like.multi_select, options.like.tick_boxes
+    if options.stored:
+        lists, boxes = options.stored.multi_select, options.stored.tick_boxes
     elif is_export:
         answers = [name for name in sheet.frame if not sheet.about(name).unusable]
         lists = tuple(name for name in answers if _lists_ticks(sheet, name))

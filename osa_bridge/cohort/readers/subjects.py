@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.cells import as_text
-from osa_bridge.cohort.readers.likeness import Answers, Row, answers_in, is_answer, likeness
+from osa_bridge.cohort.readers.likeness import (
+    ColumnSample,
+    Row,
+    column_samples,
+    is_answer,
+    likeness,
+)
 
 Statistic: TypeAlias = Callable[[np.ndarray], float]
 
@@ -41,11 +47,11 @@ class Subjects:
         return np.delete(np.arange(len(self.body)), list(self.excluded))
 
     @cached_property
-    def answers(self) -> list[Answers]:
+    def answers(self) -> list[ColumnSample]:
         """Each column's cells in a sample of the rows."""
         count = max(len(self.places) - _UNSAMPLED_AT_END, (len(self.places) + 1) // 2)
         spread = np.linspace(0, count - 1, min(count, _SAMPLED_ROWS), dtype=int)
-        return answers_in([self.row(place) for place in self.places[spread]])
+        return column_samples([self.row(place) for place in self.places[spread]])
 
     def gives_answers(self, row: Row) -> bool:
         """Whether it has words, an id or a date as subjects do. A summary has numbers."""
@@ -54,7 +60,7 @@ class Subjects:
             for cell, answers in zip(row, self.answers, strict=False)
         )
 
-    def include(self, place: int, row: Row) -> bool:
+    def could_include(self, place: int, row: Row) -> bool:
         """Whether the row, given here without its label, could be one of them."""
         found = likeness(row, self.answers)
         return 2 * found.alike >= len(row) - 1 and not found.unlike and not self.odd_cells(place)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.cells import as_text
-from osa_bridge.cohort.questions import Question, quoted
-from osa_bridge.cohort.readers.likeness import Answers, Row, is_answer, is_number, likeness
+from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.readers.likeness import ColumnSample, Row, is_answer, is_number, likeness
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.subjects import Statistic, Subjects
+from osa_bridge.cohort.studyfile import setting
 from osa_bridge.wording import listing
 
 _FOOTER_ROWS = 30
@@ -58,7 +59,7 @@ def find_summaries(
     body: np.ndarray, after_gap: np.ndarray, options: Options
 ) -> tuple[list[int], tuple[Question, ...]]:
     """The places of the summaries and notes, among rows of which some follow an empty one."""
-    listed = options.like.summary_rows if options.like else options.study.summary_rows
+    listed = options.stored.summary_rows if options.stored else options.study.summary_rows
     words = {word.casefold() for word in listed or ()}
     labels, everyone = _labelled_rows(body, words), Subjects(body)
     verdicts: Verdicts = (
@@ -71,7 +72,7 @@ def find_summaries(
     skipped = [place for place, verdict in verdicts.items() if verdict]
     doubtful = {_first_word(body[place]) for place, verdict in verdicts.items() if verdict is None}
     # A new subject who may be a total gets a risk, which harms nobody.
-    if not doubtful or listed is not None or options.like:
+    if not doubtful or listed is not None or options.stored:
         return skipped, ()
     certain = {labels[place] for place in skipped if place in labels}
     return skipped, (_summary_or_subject(doubtful, certain),)
@@ -134,7 +135,7 @@ def _is_summary(
     named = next(v for k, v in _STATISTICS.items() if re.fullmatch(_worded(k), label.lower()))
     if subjects.summarised_cells(place, named):
         return True
-    if not subjects.include(place, rest):
+    if not subjects.could_include(place, rest):
         return apart or ((last or np.sum in named) and not home.are_categories) or None
     # No sum lies among the numbers that it adds up.
     if not last or (np.sum in named and home.are_categories):
@@ -171,14 +172,14 @@ def _footer(subjects: Subjects, after_gap: np.ndarray) -> Verdicts:
     return verdicts
 
 
-def _is_note(row: Row, columns: list[Answers]) -> bool:
+def _is_note(row: Row, columns: list[ColumnSample]) -> bool:
     filled = sum(map(bool, row))
     if filled > _CELLS_OF_A_NOTE or 2 * filled > len(row):
         return False
     return not likeness(row, columns).alike
 
 
-def _stands_out(row: Row, columns: list[Answers]) -> bool:
+def _stands_out(row: Row, columns: list[ColumnSample]) -> bool:
     """A quick look at a sample of the rows, which spares most files the arithmetic."""
     novel = []
     for cell, answers in zip(row, columns, strict=True):
@@ -192,11 +193,11 @@ def _stands_out(row: Row, columns: list[Answers]) -> bool:
 
 
 def _summary_or_subject(doubtful: set[str], certain: set[str]) -> Question:
-    def line(words: set[str]) -> str:
-        return f"summary_rows = [{', '.join(map(quoted, sorted(words)))}]"
-
     return Question(
         f"A row begins with {listing(sorted(doubtful))}, as a row of totals would, but its numbers "
         "do not summarise the other rows and could be a subject's.",
-        {"If it is a subject": line(certain), "If it is not": line(certain | doubtful)},
+        {
+            "If it is a subject": setting("summary_rows", to=sorted(certain)),
+            "If it is not": setting("summary_rows", to=sorted(certain | doubtful)),
+        },
     )

@@ -26,11 +26,11 @@ def interpret(sheet: Sheet, fields: tuple[RedcapField, ...], options: Options) -
     """The sheet as REDCap meant it. One from elsewhere is returned as it is."""
     names = list(sheet.frame.columns)
     fields = _with_branching(fields, options.study.branching)
-    was_redcap = options.like and options.like.is_redcap
+    was_redcap = options.stored and options.stored.is_redcap
     if not (fields or was_redcap or options.study.events or columns.is_export(names)):
         return sheet
     entries = match_columns(fields, names)
-    if fields and not entries and not options.like:
+    if fields and not entries and not options.stored:
         raise InputError(
             "The dictionary describes none of the data's columns. Use this project's dictionary."
         )

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.cells import BLANKS, key_of
-from osa_bridge.cohort.questions import Question, quoted
+from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers.distinct import for_each, is_filled
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.redcap.dictionary import Entry, box_name
+from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Sheet
 from osa_bridge.wording import counted
 
@@ -54,7 +55,7 @@ def mark_skipped(sheet: Sheet, entries: Mapping[str, Entry], options: Options) -
         except _NotFollowedError:
             is_outcome = name.casefold() == (options.study.outcome or "").casefold()
             blanks = ~is_filled(sheet.frame[name])
-            settled = options.like or is_outcome or options.leaves_out(name)
+            settled = options.stored or is_outcome or options.leaves_out(name)
             if not settled and _FEW_BLANKS < blanks.mean() < 1:
                 questions.append(_skipped_or_missing(name, entry, int(blanks.sum())))
     return replace(sheet, not_applicable=skipped, questions=tuple(questions))
@@ -148,14 +149,16 @@ def _constant(node: ast.expr) -> str:
 
 
 def _skipped_or_missing(name: str, entry: Entry, blanks: int) -> Question:
-    key = f"branching.{quoted(entry.field.name)}"
+    key = ("branching", entry.field.name)
     return Question(
         f'Column "{name}" has {counted(blanks, "blank")}, and REDCap shows it only if '
         f"{entry.field.shown_if}. That cannot be worked out from this export, so a question that "
         "was skipped cannot be told from an answer that is missing.",
         {
-            "If a comparison of exported fields says who was asked": f"{key} = \"[field] = '1'\"",
-            "If every blank is a missing answer": f'{key} = ""',
-            "To leave the column out": f'columns.{quoted(name)}.role = "ignore"',
+            "If a comparison of exported fields says who was asked": setting(
+                *key, to="[field] = '1'"
+            ),
+            "If every blank is a missing answer": setting(*key, to=""),
+            "To leave the column out": setting("columns", name, "role", to="ignore"),
         },
     )

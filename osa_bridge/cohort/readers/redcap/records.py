@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.questions import Question, quoted
+from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers.distinct import distinct_texts, for_each, is_filled
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.redcap import columns
 from osa_bridge.cohort.readers.redcap.dictionary import Entry
+from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Sheet
 from osa_bridge.errors import InputError
 from osa_bridge.wording import counted, listing, suggestion
@@ -63,14 +64,14 @@ def join_events(sheet: Sheet, entries: Mapping[str, Entry], record: str, options
             f"The study file lists events, and the data has no column {columns.EVENT[0]}. "
             "Remove events from it."
         )
-    if column is None or chosen == () or (options.like and not options.like.events):
+    if column is None or chosen == () or (options.stored and not options.stored.events):
         return sheet
     if not is_filled(frame[column]).any():
         return sheet
     events = for_each(frame[column], _event_name)
     records = _record_numbers(frame[record])
     order = _in_order(events, records)
-    known = options.like.events if options.like else {}
+    known = options.stored.events if options.stored else {}
     if chosen is None and records.max() + 1 == len(frame) and not set(known.values()) & set(order):
         return sheet
     if pd.DataFrame({"record": records, "event": events}).duplicated().any():
@@ -89,7 +90,7 @@ def join_events(sheet: Sheet, entries: Mapping[str, Entry], record: str, options
         for name in taken
         if len(held[name]) > 1 and (name.casefold() == outcome or _matters(sheet, name, options))
     ]
-    if repeated and chosen is None and options.like is None:
+    if repeated and chosen is None and options.stored is None:
         sheet = replace(sheet, questions=(*sheet.questions, _which_events(repeated, order)))
     rows = {event: np.flatnonzero(events == event) for event in set(taken.values())}
     joined = {
@@ -160,17 +161,16 @@ def _matters(sheet: Sheet, name: str, options: Options) -> bool:
 
 
 def _which_events(repeated: list[str], events: list[str]) -> Question:
-    def line(names: list[str]) -> str:
-        return f"events = [{', '.join(map(quoted, names))}]"
-
     return Question(
         f"REDCap holds {listing(repeated, 6)} at more than one event ({listing(events)}). "
         "List the events to use: each predictor is taken from the first of them that has it, and "
         "the outcome from the last. Leave out any after treatment.",
         {
-            "To use the first event alone": line(events[:1]),
-            "To use them all": line(events),
-            "To keep each event as a row, with a record's rows on one side of each split": line([]),
+            "To use the first event alone": setting("events", to=events[:1]),
+            "To use them all": setting("events", to=events),
+            "To keep each event as a row, with a record's rows on one side of each split": setting(
+                "events", to=[]
+            ),
         },
     )
 
