@@ -63,7 +63,7 @@ _WEEKS_DAYS = re.compile(r"([2-4]\d) ?\+ ?([0-6])(?: ?(?:w|wks?|weeks))?")
 _YEARS_MONTHS = re.compile(r"(\d\d?)[;:] ?(0?\d|1[01])(?::00)?")
 _TWELFTHS = re.compile(r"(\d\d?)/12")
 _FRACTION = re.compile(r"(?<![\d.,/])(?:(\d+) (\d\d?)/([2-4]|12)\b|(\d*) ?([¼½¾⅓⅔]))")
-_ORDINAL = re.compile(r"(?:(?<=(?<!1)1)st|(?<=\d)(?:nd|rd|th))(?: (?:per)?centile| %ile)?$")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)(?: (?:per)?centile| %ile)?$")
 
 
 def unit_named(word: str, beside: str = "") -> str:
@@ -113,7 +113,7 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
     """The column's numbers. `unit` is the one expected, which tells metres from months."""
     found = {
         place: match
-        for place, word in column.words.items()
+        for place, word in _without_ordinal_endings(column.words, unit).items()
         if (match := _AMOUNT.fullmatch(_spelt_out(word, unit)))
     }
     if not found:
@@ -135,6 +135,16 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
     return Amounts(numbers, units, signs, column.ambiguous or ambiguous)
 
 
+def _without_ordinal_endings(words: dict[int, str], unit: str) -> dict[int, str]:
+    """`97th` as 97. With no such cell beside it, `5st` is stones, as is `21st` in a weight."""
+    ordinals = {place: word for place, word in words.items() if _ORDINAL.search(word)}
+    may_be_stones = all(word.endswith("st") for word in ordinals.values())
+    are_firsts = all(re.search(r"(?<!1)1st", word) for word in ordinals.values())
+    if may_be_stones and (dimension(unit) == "mass" or not are_firsts):
+        return words
+    return words | {place: _ORDINAL.sub("", word) for place, word in ordinals.items()}
+
+
 def _spelt_out(word: str, unit: str) -> str:
     """Shorthand as numbers and units: `8:30`, a gestation of `38+2`, an age of `4;6` or `18/12`."""
     if unit in ("years", "months"):
@@ -147,8 +157,6 @@ def _spelt_out(word: str, unit: str) -> str:
     if match := _WEEKS_DAYS.fullmatch(word):
         return f"{match[1]} w {match[2]}"
     word = re.sub(r"-(\w+)-old$", r" \1", word.replace("\N{MINUS SIGN}", "-"))
-    if not (dimension(unit) == "mass" and word.endswith("st")):
-        word = _ORDINAL.sub("", word)
     return _FRACTION.sub(_as_decimal, word).replace(" per hour", "/h")
 
 

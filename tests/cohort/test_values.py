@@ -37,6 +37,7 @@ HEIGHTS = list(range(100, 160, 5))
         ("age", ["4-year-old", "11-year-old", "9-month-old"], [4, 11, 0.75]),
         ("naps", ["1½", "¾", 2, 3], [1.5, 0.75, 2, 3]),
         ("centile", ["21st", "2nd", "11th", "99th", "75th centile"], [21, 2, 11, 99, 75]),
+        ("centile", ["11st", "31st", *(f"{n}th" for n in range(4, 90, 10))], [11, 31, 4]),
         ("mass_kg", ["21st", 40], [133.356157, 40]),
         ("bmi_z", ["+1.5 SD", "\N{MINUS SIGN}0.5 SD", *(f"{z} SD" for z in range(6))], [1.5, -0.5]),
         ("psq", [f"{score}/22" for score in range(3, 15)], [3, 4]),
