@@ -89,6 +89,9 @@ def load_cohort(
 def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
     table = read_table(data, given)
     try:
+        # A site to split by is dropped too, but the user did not ask for that.
+        for name in (name for name in given.drop if name in tuple(keep)):
+            table.matching(name, "to report or split by")
         guessed = guess(table, given)
     except InputError:
         # A column may be lacking only because the header is in doubt.

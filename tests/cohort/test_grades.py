@@ -155,3 +155,11 @@ def test_a_second_cohort_keeps_one_subjects_rows_together():
     codebook = graded(WORDS).cohort.codebook
     second = read_second_cohort(children(osa=WORDS).head(4).assign(id=[*"abac"]), codebook)
     assert second.groups.tolist() == [0, 1, 0, 2]
+
+
+def test_a_known_scale_may_be_reversed_and_not_scrambled():
+    frame = children(osa=["none", "mild", "severe"])
+    with pytest.raises(InputError, match="its scale runs none, mild, severe"):
+        load_cohort(frame, outcome="osa", grades="severe,none,mild")
+    falling = load_cohort(frame, outcome="osa", grades="severe,mild,none")
+    assert falling.cohort.outcome.head(3).tolist() == [2, 1, 0]

@@ -135,3 +135,8 @@ def test_the_reference_names_every_key_and_its_examples_load(study):
     examples = "\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
     subsets = load_cohort(STAND_IN, study=study(examples)).cohort.codebook.subsets
     assert list(subsets) == ["habits", "face"]
+
+
+def test_a_mistyped_site_is_named_as_one_to_split_by():
+    with pytest.raises(InputError, match=r'"stie" \(to report or split by\)'):
+        load(FRAME, drop=["stie"], keep=["stie"])

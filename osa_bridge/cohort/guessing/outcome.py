@@ -201,6 +201,14 @@ def _by_grade(
     graded = [name for grade in grades for name in grade]
     if twice := [name for name in levels.scores if graded.count(name) > 1]:
         raise InputError(f"{listing(twice)} is given as more than one grade. Give each value once.")
+    ranks = [list(levels.scores).index(grade[0]) for grade in grades]
+    is_scale = levels.ordered and not all(name.isdigit() for name in levels.scores)
+    # Bare codes may stand for anything, and a scale of words may worsen in either direction.
+    if is_scale and ranks not in (sorted(ranks), sorted(ranks)[::-1]):
+        raise InputError(
+            f'The grades of "{column.name}" are out of order: its scale runs '
+            f"{listing(levels.scores, MAX_LEVELS)}. Give --grades from low to high."
+        )
     if others := [name for name in levels.scores if name not in graded]:
         keys = [key for key, name in spellings(column, [*levels.scores]).items() if name in others]
         blanks = sorted({column.keys[place] for place in np.flatnonzero(column.holds(keys))})
