@@ -16,6 +16,7 @@ import osa_bridge
 from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.modelling.scores import softened_log_odds
 from osa_bridge.results.schema import SCHEMA_VERSION
+from osa_bridge.study.final_model import final_model
 from osa_bridge.study.reporting import write_report
 
 
@@ -77,3 +78,23 @@ def test_format_1_gains_the_typed_columns_and_ranks_subjects_as_its_release_did(
     votes = np.array([[0.926], [0.854], [0.044], [0.118], [0.06]])
     scores = np.arcsinh(softened_log_odds(votes))[:, 0]
     assert np.corrcoef(scores, logit(prediction.risks["probability"].head()))[0, 1] > 1 - 1e-12
+
+
+@pytest.mark.parametrize(("name", "metric"), [("graded", "ordinal_c"), ("validation", "auc")])
+def test_format_2_opens_its_other_kinds_of_folder(tmp_path, name, metric):
+    run = osa_bridge.load(shutil.copytree(Path(__file__).parent / "2" / name, tmp_path / name))
+    stored = pd.read_parquet(run.folder / "metrics.parquet").dropna(subset="subset")
+    stored = stored.query("metric == @metric").groupby("method")["value"].mean()
+    found = run.estimates.query("metric == @metric and group.isna()").set_index("method")["value"]
+    np.testing.assert_allclose(found[stored.index], stored)
+    assert "synthetic" in write_report(run).read_text("utf-8")
+    assert len(osa_bridge.export(run, "csv")) > len(run.manifest.tables)
+
+
+def test_every_stored_model_of_format_2_is_reproduced():
+    run = osa_bridge.load(Path(__file__).parent / "2" / "run")
+    models = run.table("models").query("subset == 'everything' and defined")
+    assert len(models) >= 10
+    for method in models["method"]:
+        # Fitting holds each model to the probe risks that the release stored.
+        assert final_model(run, method, "everything").fit().recipe.probes
