@@ -66,13 +66,14 @@ def knn(design: Design) -> Grid:
     return _every(n_neighbors=range(2, 10))
 
 
-def _smoothing(design: Design) -> list[float]:
+def _smoothing(design: Design) -> dict[str, list[float]]:
     """Imaginary sample sizes, from as many as there are rows down to a few."""
-    return [len(design.y) * share for share in (4, 1, 0.25, 0.03)] if design.leak_free else [1.0]
+    sizes = [len(design.y) * share for share in (4, 1, 0.25, 0.03)]
+    return {"iss": sizes} if design.leak_free else {}
 
 
 def tan(design: Design) -> Grid:
-    return _every(iss=_smoothing(design))
+    return _every(**_smoothing(design))
 
 
 def shnb(design: Design) -> Grid:
@@ -81,4 +82,4 @@ def shnb(design: Design) -> Grid:
     # Imported here so that listing the methods does not load their kernels.
     from osa_bridge.native.bayes import threshold_grid
 
-    return _every(threshold=threshold_grid(design.X, design.y), iss=_smoothing(design))
+    return _every(threshold=threshold_grid(design.X, design.y), **_smoothing(design))
