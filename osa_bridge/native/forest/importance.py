@@ -92,6 +92,6 @@ def score_columns(
             values[row] = shuffles.kept[row]
         for group, size in enumerate(sizes):
             # With no row out of bag, R takes the rise to be 0 for classes, and NaN for a number.
-            rise = (after[group] - before[group]) / max(size, len(sizes) > 1)
+            rise = (after[group] - before[group]) / max(size, int(len(sizes) > 1))
             shuffles.moments[0, column, group] += rise
             shuffles.moments[1, column, group] += rise * rise
