@@ -60,5 +60,6 @@ def is_up_to_date(run: Run, wanted: Manifest, cleaned: Cleaned) -> bool:
     read_alike = stored.labelled.codebook == cleaned.labelled.codebook
     now, then = cleaned.labelled.totals, stored.labelled.totals
     read_alike = read_alike and all(now[name].equals(then[name]) for name in now)
-    read_alike &= stored.labelled.strata.equals(cleaned.labelled.strata)
+    now, then = cleaned.labelled.strata, stored.labelled.strata
+    read_alike &= now.equals(then) or (now.empty and then.empty)
     return read_alike and stored.log.equals(cleaned.log) and run.failures.empty
