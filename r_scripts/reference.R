@@ -38,9 +38,9 @@ strings_in <- function(code) {
 }
 
 # Call the function that `code` ends with, from `seed`. An error in that call is part of the answer.
-call_reference <- function(code, folder, seed, arguments) {
+call_reference <- function(code, folder, seed, arguments, is_model = FALSE) {
   loaded <- load_code(code, folder)
-  fun <- loaded$value
+  fun <- if (is_model) fit_and_predict(loaded$scope) else loaded$value
   if (is.list(fun)) fun <- fun$value
   if (!is.function(fun)) stop("its last value is not a function")
   set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
@@ -74,15 +74,28 @@ opened <- function(value) {
   if (is.null(value) || is.atomic(value)) value else deparse1(value)
 }
 
-# A user's script gets an environment of its own, which is stored along with its model.
-fit_script <- function(x, y, code, columns) {
-  loaded <- load_code(code)
-  script <- loaded$scope
+require_model <- function(script) {
   for (name in c("fit", "predict")) {
     if (!is.function(script[[name]])) {
       stop("it defines no `", name, "`. Define fit(x, y) and predict(model, x).")
     }
   }
+  script
+}
+
+fit_and_predict <- function(script) {
+  require_model(script)
+  function(x, y, new) {
+    columns <- names(as.data.frame(x))
+    model <- script$fit(script_inputs(x, columns), y)
+    script$predict(model, script_inputs(new, columns))
+  }
+}
+
+# A user's script gets an environment of its own, which is stored along with its model.
+fit_script <- function(x, y, code, columns) {
+  loaded <- load_code(code)
+  script <- require_model(loaded$scope)
   model <- script$fit(script_inputs(x, columns), factor(y, levels = 0:1))
   fitted <- list(
     model = model, predict = script$predict, columns = columns,

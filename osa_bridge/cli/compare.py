@@ -48,6 +48,8 @@ def _printing() -> "Listener":
 
         def found(self, result: Result) -> None:
             say(result.line(*self.widths), "red" if result.finding.verdict in FAILING else None)
+            if small_print := result.small_print():
+                say(small_print, "dim")
 
     return Printing()
 
@@ -110,7 +112,7 @@ def compare(
         return
     from osa_bridge.cli.terminal import say
     from osa_bridge.parity.page import tally
-    from osa_bridge.parity.verdicts import FAILING
+    from osa_bridge.parity.verdicts import passes
     from osa_bridge.results.store import REPORT
 
     if parameters:
@@ -120,5 +122,7 @@ def compare(
     if record:
         warning = " It holds subjects' risks and imputed values: treat it as patient data."
         say(f"R's answers are in {record}.{'' if run.manifest.synthetic else warning}")
-    if run.parity["verdict"].isin(FAILING).any():
+    if set(run.parity["verdict"]) == {"not_comparable"}:
+        say("Nothing was compared. Try other data, or another subset.", "red")
+    if not passes(run.parity["verdict"]):
         raise typer.Exit(1)

@@ -60,6 +60,10 @@ class BaseMultinom(Descent, Classifier):
         self.reltol = reltol
         self.Hess = Hess
 
+    @property
+    def undefined_(self) -> str | None:
+        return None if self.finite_ else SEPARATION
+
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
         super()._learn_inputs(X, y)
         rows = self._row_weights(len(X)) > 0

@@ -6,7 +6,7 @@ Code is named as "module:attribute", so that reading the registry imports neithe
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
@@ -35,6 +35,8 @@ class ParityRule:
     """What both sides are given, beyond R's defaults."""
     seeded: bool = False
     """Whether R gives a spread of answers over seeds, and not one answer."""
+    cure: str = ""
+    """What ports most often miss, for a difference whose shape names no cause."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,36 @@ def _path_to_penalty(lasso: Any) -> tuple[Method, dict[str, Any]]:
     return METHODS["lr"], {"lambda_": lasso.lambdas_[lasso.lambdas_ >= lasso.s_], "random_state": 0}
 
 
-_TIGHT = {"thresh": 1e-14}
+_GLMNET = ParityRule(
+    CONVERGED,
+    {"thresh": 1e-14},
+    cure="glmnet standardises the columns and averages the loss, so C = 1 / (n * lambda). Its "
+    "cross-validation predicts at lambda.1se. Use a tight solver.",
+)
+_CV_GLMNET = replace(_GLMNET, seeded=True)
+_FOREST = ParityRule(
+    seeded=True,
+    cure="R grows 500 trees on bootstrap samples, counts their votes, and makes a leaf wherever "
+    "the drawn columns are constant.",
+)
+_NNET = ParityRule(
+    ITERATIVE,
+    {"size": 3, "decay": 1.0},
+    seeded=True,
+    cure="nnet does not scale its inputs, and adds decay times every squared weight and bias to "
+    "the summed loss.",
+)
+_BAYES = ParityRule(cure="bnlearn spreads iss imaginary rows over all the cells of each table.")
+_LIKELIHOOD = "R fits with no penalty. Use a tight solver."
+_MULTINOM = _twins(
+    "GLM",
+    "Multinomial logistic regression",
+    "Multinom",
+    encoding="scaled",
+    grid=grids.until_converged,
+    linear=True,
+    parity=ParityRule(CONVERGED, {"reltol": 1e-14, "maxit": 1000}, cure=_LIKELIHOOD),
+)
 
 METHODS = {
     "lda": _twins("LDA", "Linear discriminant analysis", "LDA", linear=True),
@@ -148,14 +179,8 @@ METHODS = {
         "Plain logistic regression",
         "Glm",
         linear=True,
-        for_grades=_twins(
-            "GLM",
-            "Multinomial logistic regression",
-            "Multinom",
-            encoding="scaled",
-            grid=grids.until_converged,
-            linear=True,
-        ),
+        for_grades=_MULTINOM,
+        parity=ParityRule(ITERATIVE, {"epsilon": 1e-12}, cure=_LIKELIHOOD),
         in_paper=False,
         baseline=True,
     ),
@@ -166,7 +191,7 @@ METHODS = {
         encoding="scaled",
         linear=True,
         targets=("grades",),
-        parity=ParityRule(ITERATIVE, {"reltol": 1e-14}),
+        parity=ParityRule(ITERATIVE, {"reltol": 1e-14}, cure=_LIKELIHOOD),
     ),
     "ridge_polr": Method(
         "Ridge POLR",
@@ -183,7 +208,7 @@ METHODS = {
         "Glmnet",
         linear=True,
         needs_two_columns=True,
-        parity=ParityRule(CONVERGED, _TIGHT),
+        parity=_GLMNET,
     ),
     "lasso": _twins(
         "Lasso",
@@ -198,7 +223,7 @@ METHODS = {
         paper_sentence="The lasso's penalty was the largest within one standard error of the least "
         "deviance, cross-validated on training rows.",
         needs_two_columns=True,
-        parity=ParityRule(CONVERGED, _TIGHT, seeded=True),
+        parity=_CV_GLMNET,
     ),
     "dt": Method(
         "DT",
@@ -216,7 +241,7 @@ METHODS = {
         settled=(("mtry", "mtry_"),),
         out_of_bag="oob_votes_",
         job="osa_bridge.modelling.details:forest_importances",
-        parity=ParityRule(seeded=True),
+        parity=_FOREST,
     ),
     "nnet": _twins(
         "NNET",
@@ -227,7 +252,7 @@ METHODS = {
         scale_varies=True,
         shortcut="osa_bridge.native.nnet:grid_probabilities",
         tuned=(("size", "size"), ("decay", "decay"), ("random_state", "seed")),
-        parity=ParityRule(ITERATIVE, {"size": 3, "decay": 1.0}, seeded=True),
+        parity=_NNET,
     ),
     "svm": Method(
         "SVM",
@@ -257,6 +282,7 @@ METHODS = {
         "Tree-augmented naive Bayes",
         "TAN",
         encoding="levels",
+        parity=_BAYES,
         grid=grids.tan,
         tuned_for_auc=True,
         tuned=(("iss", "iss"),),
@@ -267,6 +293,7 @@ METHODS = {
         "Semi-hierarchical naive Bayes",
         "SHNB",
         encoding="levels",
+        parity=_BAYES,
         grid=grids.shnb,
         tuned_for_auc=True,
         tuned=(("threshold", "threshold"), ("iss", "iss")),
@@ -316,7 +343,11 @@ METHODS = {
         "Mice",
         kind="imputation",
         encoding="mixed",
-        parity=ParityRule(seeded=True),
+        parity=ParityRule(
+            seeded=True,
+            cure="mice draws each regression's coefficients, and then copies the answer of one of "
+            "the five nearest donors.",
+        ),
     ),
     "missforest": Method(
         "MissForest", "Forest imputation", "osa_bridge.native:MissForest", kind="imputation"
@@ -335,6 +366,25 @@ METHODS = {
         "EMD", "Distributions by group", "osa_bridge.explore:compare_groups", **_exploration("emd")
     ),
 }
+
+
+def _regressor(label: str, attribute: str, rule: ParityRule) -> Method:
+    return _twins(label, f"{label} regression", attribute, kind="regressor", parity=rule)
+
+
+COMPARABLE = {name: method for name, method in METHODS.items() if method.parity} | {
+    "multinom": replace(_MULTINOM, targets=("grades",)),
+    "naive_bayes": _twins("NB", "Naive Bayes", "NaiveBayes", encoding="levels", parity=_BAYES),
+    "glmnet_regressor": _regressor("glmnet", "GlmnetRegressor", _GLMNET),
+    "lasso_regressor": _regressor("Lasso", "GlmnetCVRegressor", _CV_GLMNET),
+    "rf_regressor": _regressor(
+        "Forest",
+        "RandomForestRegressor",
+        ParityRule(seeded=True, cure="R grows 500 trees, and tries a third of the columns."),
+    ),
+    "nnet_regressor": _regressor("Network", "NnetRegressor", _NNET),
+}
+"""What `compare` judges: the study's methods that R has, and the twins that no study uses."""
 
 
 def is_users_own(method_id: str) -> bool:

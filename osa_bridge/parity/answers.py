@@ -1,19 +1,18 @@
-"""One side's answer to one trial from one seed. Whatever goes wrong is an answer too."""
+"""All that a user would take from an estimator, as one vector of numbers."""
 
+import copy
 import time
-import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from osa_bridge import r
-from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators.base import Floats
-from osa_bridge.execution.workers import Workers
-from osa_bridge.modelling.registry import CLOSED_FORM
-from osa_bridge.parity.contenders import Candidate, Contender
+from osa_bridge.modelling.registry import CLOSED_FORM, CONVERGED
 from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.trials import Trial
+from osa_bridge.r.conversion import from_r
+from osa_bridge.r.values import Value
 
 COMPONENTS = 5
 """How many singular vectors are compared."""
@@ -21,41 +20,110 @@ SEPARATED = 1e-4
 """A singular vector is defined only if its value is this far from the next, beside the largest."""
 
 
-class _UnusableError(Exception):
+class UnusableError(Exception):
     """An answer of the wrong form."""
 
 
-def _checked(values: Any, shape: tuple[int, ...], what: str) -> Floats:
+def _shaped(values: Any, shape: tuple[int, ...], what: str) -> Floats:
     array = np.asarray(values, dtype=np.float64)
     if array.shape != shape:
-        raise _UnusableError(f"{what} has shape {array.shape}, not {shape}")
-    if broken := np.count_nonzero(~np.isfinite(array)):
-        raise _UnusableError(f"{broken} of the {array.size} values of {what} are NaN or infinite")
+        raise UnusableError(f"{what} has shape {array.shape}, not {shape}")
     return array
 
 
-def _risks(estimator: Any, X: Any, y: np.ndarray, new: Any) -> Floats:
-    estimator.fit(X, y)
-    both = _checked(estimator.predict_proba(new), (len(new), 2), "predict_proba")
-    return both[:, 1]
+def answered(built: Any, trial: Trial, *, labels: bool) -> Answer:
+    """Fit an estimator, or call a decomposition. Only the fit and one prediction are timed."""
+    case, started = copy.deepcopy(trial.case), time.perf_counter()
+    if trial.kind == "exploration":
+        given = built(trial.numbers(*case).copy())
+    elif trial.kind == "imputation":
+        given = built.fit_transform(*case)
+    else:
+        built.fit(*case[:2])
+        given = (built.predict if trial.kind == "regressor" else built.predict_proba)(case[2])
+    seconds = time.perf_counter() - started
+    if trial.kind == "exploration":
+        return Answer(values=_decomposed(given, trial.numbers(trial.X)), seconds=seconds)
+    if trial.kind == "imputation":
+        return Answer(values=_imputed(built, given, trial), seconds=seconds)
+    if trial.kind == "regressor":
+        return Answer(values=_predictions(given, trial), seconds=seconds)
+    shares = _probabilities(built, given, trial)
+    wrong = _mislabelled(built, shares, trial) if labels and hasattr(built, "predict") else 0
+    return Answer(values=_flat(shares), seconds=seconds, mislabelled=wrong)
 
 
-def _imputed(imputer: Any, X: Floats) -> Floats:
-    """The filled cells, each in standard deviations from its column's mean."""
-    blank, spread = np.isnan(X), np.nanstd(X, axis=0)
-    completed = _checked(imputer.fit_transform(X.copy()), X.shape, "fit_transform")
-    if not np.allclose(completed[~blank], X[~blank], rtol=CLOSED_FORM, atol=CLOSED_FORM):
-        raise _UnusableError("fit_transform changed values that were not blank")
-    return ((completed - np.nanmean(X, axis=0)) / np.where(spread > 0, spread, 1))[blank]
+def from_script(result: Value, trial: Trial) -> Floats:
+    """What a user's R function predicted. R may give NA for some rows."""
+    if result.type not in ("double", "integer") or result.inherits("factor"):
+        raise UnusableError("The script's predict gave no numbers.")
+    values, rows = np.asarray(from_r(result), dtype=np.float64), len(trial.case[2])
+    if np.isnan(values).all():
+        raise UnusableError("The script's predict gave only NA.")
+    if trial.kind == "regressor":
+        return _predictions(values, trial)
+    if (values < 0).any() or (values > 1).any():
+        raise UnusableError("The script's predict gave values outside 0 to 1.")
+    if (classes := len(trial.outcome.categories)) == 2 and values.size == rows:
+        return values.ravel()
+    return _flat(_shaped(values, (rows, classes), "The script's prediction"))
 
 
-def _decomposed(svd: Any, X: Floats) -> Floats:
+def _flat(shares: Floats) -> Floats:
+    return shares[:, 1] if shares.shape[1] == 2 else shares.ravel()
+
+
+def _predictions(predicted: Any, trial: Trial) -> Floats:
+    """In standard deviations of the outcome, so that its unit does not decide the verdict."""
+    _, y, new = trial.case
+    return _shaped(np.ravel(predicted), (len(new),), "predict") / (np.asarray(y, float).std() or 1)
+
+
+def _probabilities(estimator: Any, given: Any, trial: Trial) -> Floats:
+    """A column for each class, in R's order."""
+    classes = trial.outcome.categories
+    shares = _shaped(given, (len(trial.case[2]), len(classes)), "predict_proba")
+    if (np.abs(shares.sum(axis=1) - 1) > CONVERGED).any():
+        raise UnusableError("The rows of predict_proba do not sum to 1")
+    own = list(getattr(estimator, "classes_", classes))
+    return shares[:, [own.index(label) for label in classes]] if {*own} == {*classes} else shares
+
+
+def _mislabelled(estimator: Any, shares: Floats, trial: Trial) -> int:
+    """How many rows `predict` puts in a class that is not the most probable. A tie is free."""
+    labels = np.ravel(estimator.predict(copy.deepcopy(trial.case[2])))
+    is_chosen = labels.astype(object)[:, None] == trial.outcome.categories.to_numpy(object)
+    return int(((shares * is_chosen).sum(axis=1) < shares.max(axis=1) - CONVERGED).sum())
+
+
+def standardised(X: Floats, like: Floats) -> Floats:
+    spread = np.nanstd(like, axis=0)
+    return np.asarray((X - np.nanmean(like, axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def _imputed(imputer: Any, first: Any, trial: Trial) -> Floats:
+    """Each completed table's filled cells, in standard deviations from their column's mean."""
+    count, X = trial.parameters.get("m", 1), trial.numbers(trial.X)
+    tables = [first, *getattr(imputer, "imputations_", ())[1:count]] if count > 1 else [first]
+    if len(tables) != count:
+        raise UnusableError(f"It needs m={count} completed tables in imputations_")
+    blank, cells = np.isnan(X), []
+    for table in tables:
+        completed = _shaped(trial.numbers(pd.DataFrame(table)), X.shape, "fit_transform")
+        scores = standardised(completed, X)
+        if not np.allclose(scores[~blank], standardised(X, X)[~blank], atol=CLOSED_FORM):
+            raise UnusableError("fit_transform changed values that were not blank")
+        cells.append(scores[blank])
+    return np.concatenate(cells)
+
+
+def _decomposed(result: Any, X: Floats) -> Floats:
     """Singular values, relative to the size of X, then the leading vectors with signs aligned."""
-    result, rank = svd(X.copy()), min(X.shape)
+    rank = min(X.shape)
     u, d, v = (result.u, result.d, result.v) if hasattr(result, "d") else _from_numpy(*result)
-    d = _checked(d, (rank,), "d") / (np.linalg.norm(X) or 1)
-    u = _checked(u[:, :rank], (len(X), rank), "u")
-    v = _checked(v[:, :rank], (X.shape[1], rank), "v")
+    d = _shaped(d, (rank,), "d") / (np.linalg.norm(X) or 1)
+    u = _shaped(u[:, :rank], (len(X), rank), "u")
+    v = _shaped(v[:, :rank], (X.shape[1], rank), "v")
     gaps = -np.diff(d, prepend=np.inf, append=0)
     defined = np.minimum(gaps[:-1], gaps[1:]) > SEPARATED * d[0]
     # An irregular direction: the largest entry would be a tie wherever two columns mirror.
@@ -65,48 +133,3 @@ def _decomposed(svd: Any, X: Floats) -> Floats:
 
 def _from_numpy(u: Floats, d: Floats, v_transposed: Floats) -> tuple[Floats, Floats, Floats]:
     return u, d, v_transposed.T
-
-
-def _values(contender: Contender, built: Any, trial: Trial) -> Floats:
-    X = trial.X.to_numpy(dtype=np.float64, copy=True)
-    if trial.kind == "imputation":
-        return _imputed(built, X)
-    if trial.kind == "exploration":
-        return _decomposed(built, X)
-    if isinstance(contender, Candidate):
-        return _risks(built, X, trial.y.copy(), trial.new.to_numpy(dtype=np.float64, copy=True))
-    return _risks(built, trial.X, trial.y, trial.new)
-
-
-def answer(contender: Contender, trial: Trial, seed: int) -> Answer:
-    is_users = isinstance(contender, Candidate)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            built = contender.build(trial, seed)
-            started = time.perf_counter()
-            values = _values(contender, built, trial)
-            seconds = time.perf_counter() - started
-    except NotEstimableError as error:
-        return Answer("refused", reason=str(error))
-    except _UnusableError as error:
-        return Answer("failed", reason=str(error))
-    except (Exception, SystemExit) as error:
-        if isinstance(error, InputError) and not is_users:
-            raise
-        return Answer("failed", reason=f"{type(error).__name__}: {error}")
-    if contender.name == "native" or is_users:
-        return Answer(values=values, seconds=seconds)
-    if undefined := getattr(built, "undefined_", None):
-        return Answer("refused", reason=f"The estimate is not defined: {undefined}.")
-    implementation = getattr(built, "implementation", None) or f"R {r.versions()['R']}"
-    return Answer(values=values, seconds=seconds, implementation=implementation)
-
-
-def answer_in(worker: Workers, contender: Contender, trial: Trial, seed: int) -> Answer:
-    """The same from another process, whose death is a failure like any other."""
-    future = worker.submit(answer, contender, trial, seed)
-    error = future.exception()
-    if error is None or isinstance(error, InputError):
-        return future.result()
-    reason = f"its process died ({type(error).__name__}): a crash, or memory ran out"
-    return Answer("failed", reason=reason)

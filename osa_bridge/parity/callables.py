@@ -30,6 +30,8 @@ _BUGS = (NameError, ImportError, AttributeError, SyntaxError, SystemExit)
 class RFunction:
     code: str
     path: Path | None = None
+    is_model: bool = False
+    """Whether the code defines `fit` and `predict`, which are called on `(X, y, X_test)`."""
 
     @classmethod
     def of(cls, given: str | os.PathLike[str]) -> "RFunction":
@@ -53,14 +55,17 @@ class RFunction:
     def answer(self, source: Source, case: Case, seed: int, about: str) -> Answer:
         arguments = Value("list", [to_r(argument) for argument in case])
         key = fingerprint(strings(*self.code.splitlines()), arguments), seed
-        return source.answer(key, about, lambda: self._ask(arguments, seed))
+        return source.answer(key, about, lambda: self.ask(tuple(arguments.data), seed))
 
-    def _ask(self, arguments: Value, seed: int) -> Answer:
+    def ask(self, case: Case, seed: int) -> Answer:
         folder = str(self.path.parent) if self.path else "."
-        asked = Value("list", [strings(self.code), strings(folder), to_r(seed), arguments])
+        arguments = Value("list", [to_r(argument) for argument in case])
+        asked = [strings(self.code), strings(folder), to_r(seed), arguments, to_r(self.is_model)]
         try:
-            reply, warned = r.session.exchange("call_reference", asked)
+            reply, warned = r.session.exchange("call_reference", Value("list", asked))
         except r.RError as error:
+            if self.is_model:
+                raise InputError(f"{self.path}: {error}") from None
             raise InputError(
                 f"{self.path or 'The R code'} gives no function: {error}. Give a function's name, "
                 'such as "stats::mad", or code that ends with one, such as "function(x) mad(x)".'

@@ -183,7 +183,7 @@ class Judge:
         try:
             finding = by_spread(draw, self.tolerance)
         except NotRecordedError:
-            return CaseVerdict("inconclusive", "The recorded seeds do not settle it. Record again.")
+            return CaseVerdict("inconclusive", "R's other seeds are not recorded. Record again.")
         return CaseVerdict(finding.verdict, finding.summary, ("spread",), compared)
 
     def _require_one_form(self, case: Case) -> None:

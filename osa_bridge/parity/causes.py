@@ -55,15 +55,16 @@ def _rearranged(theirs: NDArray[Any], ours: NDArray[Any]) -> str | None:
     return None
 
 
-def _denominators(factor: float, rows: Collection[int]) -> str | None:
+def denominators(factor: float, rows: Collection[int]) -> tuple[str, str, str] | None:
+    """A factor as a fraction such as n/(n-1), in words; then its two terms."""
     for n in sorted(rows):
         for above, below in sorted(permutations(range(min(n, 3)), 2), key=sum):
             ratio = (n - above) / (n - below)
             for power, form in ((1, "{}"), (0.5, "the square root of {}")):
                 if abs(factor - ratio**power) <= 1e-4 * abs(ratio**power - 1):
-                    terms = [f"(n-{less})" if less else "n" for less in (above, below)]
-                    named = form.format("/".join(terms))
-                    return f"which is {named} for n = {n}: check the denominator of a variance"
+                    top, bottom = (f"(n-{less})" if less else "n" for less in (above, below))
+                    named = f"which is {form.format(f'{top}/{bottom}')} for n = {n}"
+                    return named, top.strip("()"), bottom.strip("()")
     return None
 
 
@@ -75,7 +76,12 @@ def _scaled(theirs: NDArray[Any], ours: NDArray[Any], rows: Collection[int]) -> 
     known = (
         why for size, why in _FACTORS.items() if _same(size, factor) or _same(size, 1 / factor)
     )
-    if why := _denominators(factor, rows) or next(known, None):
+    fraction = denominators(factor, rows)
+    if (
+        why := f"{fraction[0]}: check the denominator of a variance"
+        if fraction
+        else next(known, "")
+    ):
         return f"It is R's times a constant factor of {factor:.6g}, {why}."
     return f"It is R's times a constant factor of {factor:.6g}." if np.ptp(theirs) else None
 
@@ -116,7 +122,7 @@ def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
         return "Its values have single precision. Compute in float64."
     if error < _LOOSE:
         return (
-            "The leading digits agree, as with a loose optimiser on either side: tighten both, or "
-            "pass the rtol that they allow. A formula can lose digits by cancellation or rounding."
+            "The leading digits agree, as with a loose optimiser on either side: tighten both. "
+            "A formula can lose digits by cancellation or rounding."
         )
     return None

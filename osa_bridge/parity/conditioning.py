@@ -18,14 +18,25 @@ from osa_bridge.r.values import NA, NA_INTEGER, Value
 
 NUDGES = (2.0**-48, 2.0**-46, 2.0**-44)
 """Relative changes, all in one direction: a step, as in rounding, moves R once and no further."""
-_ALLOWANCE = 10
+ALLOWANCE = 10
+"""A port may be this many times as far from R as R is from itself."""
 _NEGLIGIBLE = 1e-10
-_UNDEFINED = re.compile(r"not converge|failed to converge|numerically 0 or 1|perfect fit", re.I)
+UNCONVERGED = re.compile(r"not converge|failed to converge", re.I)
+_UNDEFINED = re.compile(rf"{UNCONVERGED.pattern}|numerically 0 or 1|perfect fit", re.I)
+_DOUBTFUL = re.compile(
+    r"dangerous ground|per fold|rank-deficient|ill-conditioned|(Dropped|Left out) as constant"
+)
+"""The last is ours: a column was taken out, where R would have stopped or given NA."""
 
 
 def warned_undefined(warnings: Sequence[str]) -> bool:
     """Whether R itself says that its answer is only where it stopped."""
     return any(map(_UNDEFINED.search, warnings))
+
+
+def doubts(warnings: Sequence[str]) -> bool:
+    """The lower bar for a probe, which is an input that nobody chose: any doubt of the fit."""
+    return warned_undefined(warnings) or any(map(_DOUBTFUL.search, warnings))
 
 
 def _is_plain_number(value: Value) -> bool:
@@ -62,7 +73,7 @@ def scale_of(value: Value) -> float:
 
 @np.errstate(all="ignore")
 def _moves(repeats: Sequence[Pair]) -> NDArray[np.float64]:
-    return _ALLOWANCE * np.abs(np.diff([each.theirs for each in repeats], axis=0))
+    return ALLOWANCE * np.abs(np.diff([each.theirs for each in repeats], axis=0))
 
 
 @np.errstate(all="ignore")

@@ -1,6 +1,7 @@
 """Whether two random procedures give the same spread of answers, to within a margin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +9,10 @@ from scipy.spatial.distance import cdist, squareform
 from scipy.special import stdtrit
 
 from osa_bridge.estimators.base import Floats
+from osa_bridge.parity.recording import NotRecordedError
 from osa_bridge.parity.rules import ERROR_RATE, LOOKS, MARGIN, SMALLEST_SPREAD
+
+_TINY = 1e-20
 
 
 class Interval(NamedTuple):
@@ -21,6 +25,11 @@ class Interval(NamedTuple):
         if self.high < margin:
             return "equivalent"
         return "different" if self.low > margin else "inconclusive"
+
+    def size(self) -> "Interval":
+        """The interval of the distance from zero."""
+        low = max(self.low, -self.high, 0)
+        return Interval(abs(self.estimate), low, max(self.high, -self.low))
 
     def described(self, seeds: int) -> str:
         return (
@@ -69,13 +78,35 @@ def energy_gap(reference: Floats, candidate: Floats) -> Interval:
     return Interval(gap, min(gap, max(low, 0) ** 2 - chance), high**2 - chance)
 
 
-def gap_when_clear(draw: Callable[[int], tuple[Floats, Floats]]) -> tuple[Interval, Floats, Floats]:
+def variance_ratio(reference: Floats, candidate: Floats) -> Interval:
+    """The log of the candidate's variance between imputations, over the reference's.
+
+    Each side holds estimates by seed and completed table. With one table, it is between seeds.
+    """
+    sides = np.array([reference, candidate])
+    centres = sides.mean(axis=2 if reference.shape[1] > 1 else 1, keepdims=True)
+    squares = ((sides - centres) ** 2).mean(axis=2)
+    # Every estimate counts alike, and neither side sets the scale.
+    by_seed = (squares / np.maximum(squares.mean(axis=(0, 1)), _TINY)).mean(axis=2) + _TINY
+    theirs, ours = means = by_seed.mean(axis=1)
+    error = np.diff(by_seed / means[:, None], axis=0).std(ddof=1) / np.sqrt(len(reference))
+    return interval(float(np.log(ours / theirs)), float(error), len(reference))
+
+
+def gap_when_clear(
+    draw: Callable[[int], tuple[Floats, Floats]],
+    looks: Sequence[int] = LOOKS,
+    measure: Callable[[Floats, Floats], Interval] = energy_gap,
+    margin: float = MARGIN,
+) -> tuple[Interval, Floats, Floats]:
     """The gap at the first look that settles it, or the last, with both sides' answers by then.
 
-    `draw` gives those answers from so many seeds.
+    `draw` gives those answers from so many seeds. A recording's end is a last look.
     """
-    for seeds in LOOKS:
-        theirs, ours = draw(seeds)
-        if (gap := energy_gap(theirs, ours)).against(MARGIN) != "inconclusive":
-            break
-    return gap, theirs, ours
+    sides = draw(looks[0])
+    with suppress(NotRecordedError):
+        for seeds in looks[1:]:
+            if measure(*sides).against(margin) != "inconclusive":
+                break
+            sides = draw(seeds)
+    return measure(*sides), *sides

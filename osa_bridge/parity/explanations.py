@@ -1,10 +1,17 @@
-"""Why two sets of answers differ, where the difference has a known shape."""
+"""Why an estimator's answers differ from R's, and the cure, where the shape is a known one."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from osa_bridge.estimators.base import Floats
+from osa_bridge.parity import causes
+from osa_bridge.parity.differences import worst
+from osa_bridge.parity.pairing import Pair
 from osa_bridge.parity.trials import Trial
+
+Cause = tuple[str, str]
+"""What is wrong, and its cure."""
 
 NAMED = 3
 """How many subjects or columns an explanation names."""
@@ -25,43 +32,48 @@ def _logit_line(reference: Floats, candidate: Floats) -> tuple[float, float] | N
     return (slope, intercept) if left <= EXPLAINED * np.abs(candidate - reference).max() else None
 
 
-def _scaling(slope: float, rows: int) -> str:
+def _scaling(slope: float, rows: int) -> Cause:
     scaled = f"Its logits are R's scaled by {slope:.4f}"
-    for ours, theirs in ((0, 2), (1, 2), (2, 0), (0, 1), (1, 0)):
-        ratio = (rows - ours) / (rows - theirs)
-        if abs(slope - ratio) <= 1e-4 * abs(ratio - 1):
-            used, wanted = (f"n-{less}" if less else "n" for less in (ours, theirs))
-            fraction = "/".join(term if term == "n" else f"({term})" for term in (used, wanted))
-            return (
-                f"{scaled}, which is {fraction} for n = {rows}: its covariance has the "
-                f"denominator {used} where R's has {wanted}."
-            )
-    return f"{scaled}: check the denominator of a variance, or the strength of a penalty."
+    if fraction := causes.denominators(slope, [rows]):
+        named, used, wanted = fraction
+        return (
+            f"{scaled}, {named}: its covariance has the denominator {used} where R's has {wanted}.",
+            f"Divide the scatter by {wanted}.",
+        )
+    return f"{scaled}.", "Check the denominator of a variance, or the strength of a penalty."
 
 
-def _shift(intercept: float, y: np.ndarray) -> str:
-    is_uniform = np.isclose(intercept, -logit(y.mean()), rtol=1e-3)
-    cause = (
-        "it has uniform priors where R uses the class shares"
-        if is_uniform
-        else "check the class priors, or the intercept"
-    )
-    return f"Its logits are R's plus a constant shift of {intercept:+.4f}: {cause}."
+def _shift(intercept: float, share: float) -> Cause:
+    shifted = f"Its logits are R's plus a constant shift of {intercept:+.4f}"
+    if np.isclose(intercept, -logit(share), rtol=1e-3):
+        return f"{shifted}: it has uniform priors.", "Take the classes' shares for the priors."
+    return f"{shifted}.", "Check the class priors, or the intercept."
 
 
-def known_cause(reference: Floats, candidate: Floats, y: np.ndarray) -> str | None:
-    """The slip that turns R's risks into the candidate's. `y` is the training outcome."""
+def _of_risks(reference: Floats, candidate: Floats, y: np.ndarray) -> Cause | None:
     # Loose, so that it holds between two seeds of a random method as well.
     if np.abs(1 - candidate - reference).mean() < 0.5 * np.abs(candidate - reference).mean():
-        return "Its probabilities are swapped between the classes: column 1 must be the positive."
-    if candidate.min() < 0 or candidate.max() > 1:
-        return "It gives values outside 0 to 1, which are not probabilities."
+        swapped = "Its probabilities are swapped between the classes."
+        return swapped, "Put the columns in the order of classes_."
     if np.isin(candidate, (0, 1)).all() and not np.isin(reference, (0, 1)).all():
-        return "It gives only 0 and 1, as class labels would, where R gives probabilities."
+        return "It gives only 0 and 1, as class labels would.", "Return probabilities."
+    if (candidate == candidate.astype(np.float32)).all():
+        return None
     if line := _logit_line(reference, candidate):
         slope, intercept = line
-        return _shift(intercept, y) if abs(slope - 1) < 1e-5 else _scaling(slope, len(y))
+        return _shift(intercept, y.mean()) if abs(slope - 1) < 1e-5 else _scaling(slope, len(y))
     return None
+
+
+def known_cause(trial: Trial, reference: Floats, candidate: Floats) -> Cause | None:
+    """The slip that turns R's answer into the candidate's."""
+    is_binary = trial.kind == "classifier" and len(trial.outcome.categories) == 2
+    if is_binary and (found := _of_risks(reference, candidate, trial.outcome.codes)):
+        return found
+    difference = worst([Pair((), reference, candidate, [None])], [reference != candidate])
+    # Nothing of an estimator's answer can be declared free.
+    said = difference and causes.cause(difference, [len(trial.X)])
+    return (said.partition(" If that is as good")[0], "") if said else None
 
 
 def spread_and_shift(reference: Floats, candidate: Floats) -> str:
@@ -77,17 +89,21 @@ def spread_and_shift(reference: Floats, candidate: Floats) -> str:
 
 
 def furthest_subjects(subjects: np.ndarray, reference: Floats, candidate: Floats) -> str:
-    worst = np.argsort(-np.abs(candidate - reference), kind="stable")[:NAMED]
-    named = (f"{subjects[i]} ({candidate[i]:.6g} against {reference[i]:.6g})" for i in worst)
+    places = np.argsort(-np.abs(candidate - reference), kind="stable")[:NAMED]
+    named = (f"{subjects[i]} ({candidate[i]:.6g} against {reference[i]:.6g})" for i in places)
     return f"The subjects that differ most are {', '.join(named)}."
 
 
-def furthest_parts(trial: Trial, reference: Floats, candidate: Floats) -> str:
-    """Where an imputation or a decomposition differs."""
+def furthest(trial: Trial, reference: Floats, candidate: Floats) -> str:
+    """Where the difference is largest: in which subjects, columns or singular values."""
     error = np.abs(candidate - reference)
     if trial.kind == "exploration":
         values = error[: min(trial.X.shape)].max()
         return f"The singular values differ by up to {values:.2g} of the matrix's norm."
-    column_of = np.nonzero(trial.X.isna().to_numpy())[1]
-    worst = list(dict.fromkeys(trial.X.columns[column_of[np.argsort(-error)]]))[:NAMED]
-    return f"The imputed values differ most in {', '.join(worst)}."
+    table = pd.DataFrame(trial.case[-1])
+    if trial.kind != "imputation":
+        subjects = table.index.to_numpy().repeat(len(error) // len(table))
+        return furthest_subjects(subjects, reference, candidate)
+    column_of = np.resize(np.nonzero(table.isna().to_numpy())[1], len(error))
+    columns = list(dict.fromkeys(table.columns[column_of[np.argsort(-error)]]))[:NAMED]
+    return f"The imputed values differ most in {', '.join(map(str, columns))}."

@@ -17,14 +17,11 @@ from osa_bridge.parity.differences import Tolerance
 from osa_bridge.parity.freedoms import Free, Freedoms
 from osa_bridge.parity.probes import PROBES, chosen, derive, not_exercised
 from osa_bridge.parity.recording import Answer, Mode, Source, answering
-from osa_bridge.parity.shrinking import TRIES, shrink
-from osa_bridge.parity.verdicts import FAILING, Verdict
+from osa_bridge.parity.shrinking import affordable_tries, shrink
+from osa_bridge.parity.verdicts import FAILING, PASSING, Verdict
 from osa_bridge.r import why_unavailable
 from osa_bridge.r.conversion import to_r
 from osa_bridge.wording import counted, listed
-
-_SHRINKING_SECONDS = 5
-"""About how much of R's time a smaller example is worth."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class FunctionVerdict:
 
     @property
     def passed(self) -> bool:
-        return self.verdict in ("exact", "equivalent")
+        return self.verdict in PASSING
 
     def __str__(self) -> str:
         warned = [f"R warned: {warning}" for warning in self.warnings]
@@ -119,9 +116,8 @@ def _failure(judge: Judge, port: PythonFunction, trial: _Trial) -> str:
     lines += [f"There R warned: {warning}" for warning in warned]
     if found.fault[:1] not in ((), ("spread",), ("expected",)) and not why_unavailable():
         live = replace(judge, source=Source())
-        seconds = max(live.from_r(case).seconds, 1e-3)
         # A verdict of `different` takes seven calls of R.
-        tries = min(TRIES, int(_SHRINKING_SECONDS / (7 * seconds)))
+        tries = affordable_tries(live.from_r(case).seconds, 7)
         case = shrink(case, lambda smaller: live.verdict(smaller).fault == found.fault, tries)
         if (small := live.verdict(case)).explanation != found.explanation:
             lines.append(f"In this smaller example: {small.explanation}")

@@ -26,7 +26,7 @@ _MEANINGS = (
     "equivalent: shown to lie within a margin of the reference's own run-to-run spread.",
     "different: beyond the tolerance, or shown to lie beyond the margin.",
     "inconclusive: neither could be shown, or the reference failed.",
-    "not_comparable: the reference refuses these rows, or its answer is not defined on them.",
+    "not_comparable: the reference refuses these rows, or its own answer is not settled on them.",
 )
 
 
@@ -41,26 +41,35 @@ def _verdicts(run: Run) -> Section:
     table = Table(
         "parity verdicts",
         "Verdicts",
-        "One row per method and subset, for its worst trial. Where subjects or an error message "
-        "explain a verdict, they are in parity.parquet and not on this page.",
+        "One row per method and subset, for its worst trial. R's warnings, and any subjects or "
+        "error message that explain a verdict, are in parity.parquet and not on this page.",
         shown.rename(columns={"summary": "evidence"}).rename(columns=str.capitalize),
         data=parity.drop(columns="explanation"),
         bold=parity["verdict"].isin(FAILING).to_frame("Verdict"),
+        remarks=parity["notes"].to_frame("Evidence"),
     )
-    return Section("Verdicts", [Note(f"{tally(parity)}."), table, Bullets(_MEANINGS)])
+    nothing = " Nothing was compared." * (set(parity["verdict"]) == {"not_comparable"})
+    return Section("Verdicts", [Note(f"{tally(parity)}.{nothing}"), table, Bullets(_MEANINGS)])
 
 
-def _draw_agreement(points: pd.DataFrame, canvas: Canvas) -> None:
+def _cures(run: Run) -> Section:
+    known = run.parity[run.parity["cure"] != ""].drop_duplicates(["method", "cure"])
+    cures = list(known["method"] + ": " + known["cure"])
+    return Section("What to try", [Bullets(cures)] if cures else [])
+
+
+def _draw_differences(points: pd.DataFrame, canvas: Canvas) -> None:
     methods, subsets = points["method"].unique(), list(points["subset"].unique())
     down, legend = -(-len(methods) // PANELS_ACROSS), {}
     for place, method in enumerate(methods, start=1):
         axes = canvas.add_subplot(down, min(len(methods), PANELS_ACROSS), place, title=method)
-        axes.axline((0, 0), slope=1, color=style.PALE, zorder=0)
-        for subset, some in points[points["method"] == method].groupby("subset", sort=False):
+        axes.axhline(0, color=style.GREY, linewidth=0.6, zorder=0)
+        own = points[points["method"] == method]
+        for subset, some in own.groupby("subset", sort=False):
             look = subsets.index(subset) % len(style.PALETTE)
             legend[style.shorten(str(subset))] = axes.scatter(
                 some["reference"],
-                some["candidate"],
+                some["difference"],
                 s=9,
                 alpha=0.6,
                 linewidths=0,
@@ -68,25 +77,33 @@ def _draw_agreement(points: pd.DataFrame, canvas: Canvas) -> None:
                 marker=style.MARKERS[look],
                 rasterized=True,
             )
-        axes.locator_params(nbins=3)
-        axes.set_box_aspect(1)
+        # Each tick carries its exponent: a factor above the axis is too easily missed.
+        reach = float(f"{own['difference'].abs().max():.2g}")
+        ticks = sorted({-reach, 0, reach})
+        axes.set_yticks(ticks, [f"{tick:z.2g}" for tick in ticks])
+        axes.set_ylim(-1.15 * reach or -1, 1.15 * reach or 1)
+        axes.locator_params("x", nbins=3)
     canvas.supxlabel("Reference")
-    canvas.supylabel("Candidate")
+    canvas.supylabel("Candidate minus reference")
     canvas.legend(legend.values(), legend, loc="outside upper center", ncols=4, markerscale=2)
 
 
-def _agreement(run: Run) -> Section:
-    points = run.table("agreement").groupby(["method", "subset"]).head(MOST_POINTS)
+def _differences(run: Run) -> Section:
+    points = run.table("agreement").eval("difference = candidate - reference")
+    # The largest are kept, so that the picture cannot look better than the verdict.
+    points = points.iloc[(-points["difference"].abs()).argsort()]
+    points = points.groupby(["method", "subset"]).head(MOST_POINTS).sort_index()
     figure = Figure(
         "parity agreement",
-        "The candidate against the reference",
-        "Points on the diagonal agree. A classifier's points are risks; an imputer's are filled "
-        "values in standard deviations; a decomposition's are its singular values and vectors. "
-        "Random methods show their mean over the seeds drawn.",
-        partial(_draw_agreement, points),
-        size=(9, 1 + 2.1 * -(-points["method"].nunique() // PANELS_ACROSS)),
+        "The candidate's difference from the reference",
+        "Each panel has its own scale. Rounding is a tiny, shapeless band; a curve or a slope is a "
+        "different formula. A classifier's points are probabilities; a regressor's and an "
+        "imputer's are in standard deviations; a decomposition's are its singular values and "
+        "vectors. Random methods show their mean over the seeds drawn.",
+        partial(_draw_differences, points),
+        size=(9, 1.2 + 1.7 * -(-points["method"].nunique() // PANELS_ACROSS)),
     )
-    return Section("Agreement", [figure] if len(points) else [])
+    return Section("Differences", [figure] if len(points) else [])
 
 
 def _timings(run: Run) -> Section:
@@ -102,8 +119,8 @@ def _timings(run: Run) -> Section:
         }
     )
     caption = (
-        "Each side's fastest fit and prediction, with its input checks. Where a side was fitted "
-        "only once, that includes loading its code."
+        "One fit and prediction with its input checks, after an earlier fit has started R and "
+        "loaded each side's code. A single timing is rough."
     )
     table = Table("parity timings", "Time per fit", caption, frame, digits=1)
     return Section("Timings", [table] if len(frame) else [])
@@ -116,7 +133,7 @@ def write_report(run: Run) -> Path:
     return report.write_page(
         run.folder,
         f"Parity of {run.parity['candidate'].iloc[0]}",
-        [_verdicts(run), _agreement(run), _timings(run), how],
+        [_verdicts(run), _cures(run), _differences(run), _timings(run), how],
         subtitle=manifest.data_name,
         synthetic=manifest.synthetic,
     )

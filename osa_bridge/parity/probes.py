@@ -66,7 +66,9 @@ class _Data:
     def measured(self, change: Callable[[pd.Series], Any]) -> Iterator[Tables]:
         """Every measurement changed, and then those of one argument at a time."""
         yield self.changed(change, self.measurements)
-        if len(places := dict.fromkeys(place for place, _ in self.measurements)) > 1:
+        # An estimator's training and test rows are in the same units.
+        places = dict.fromkeys(place for place, _ in self.measurements)
+        if self.outcome is None and len(places) > 1:
             for place in places:
                 yield self.changed(change, [each for each in self.measurements if each[0] == place])
 
@@ -127,7 +129,8 @@ def _constant_column(data: _Data) -> Iterator[Tables]:
         return np.full(len(column), column.dropna().iloc[0])
 
     last_of_each = dict(data.measurements)
-    for place in sorted(last_of_each, key=lambda place: -data.tables[place].shape[1]):
+    places = sorted(last_of_each, key=lambda place: -data.tables[place].shape[1])
+    for place in places if data.outcome is None else places[:1]:
         yield data.changed(constant, [(place, last_of_each[place])])
 
 

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -49,6 +49,8 @@ class Answer:
     implementation: str = ""
     result: Value | None = None
     """A function's answer, or any other that is nested."""
+    mislabelled: int = 0
+    """How many of a port's labels contradict its own probabilities."""
     warnings: tuple[str, ...] = ()
     drew: bool = False
     """Whether random numbers were drawn."""
@@ -185,12 +187,22 @@ class Source:
             self.asked[key] = replayed.replay(key, about) if replayed else ask_r()
         return self.asked[key]
 
+    def about(self, prefix: str) -> "Source":
+        """A new source with just these questions' recorded answers, to be sent to a worker."""
+        if not self.recording:
+            return Source(self.mode)
+        answers = {k: v for k, v in self.recording.answers.items() if k[0].startswith(prefix)}
+        return Source(self.mode, replace(self.recording, answers=answers))
+
 
 @contextmanager
-def answering(path: str | os.PathLike[str] | None, mode: Mode | None) -> Iterator[Source]:
+def answering(
+    path: str | os.PathLike[str] | None, mode: Mode | None, *, afresh: bool = False
+) -> Iterator[Source]:
     """The source that an assertion asked for, or else the one that pytest's options imply.
 
-    What is recorded is written at the end. A file that the caller names keeps its other answers.
+    What is recorded is written at the end. A file that the caller names keeps its other answers,
+    unless it is recorded `afresh`.
     """
     if mode not in (None, *get_args(Mode)):
         raise InputError(f'There is no mode "{mode}". {suggestion(str(mode), get_args(Mode))}')
@@ -213,7 +225,7 @@ def answering(path: str | os.PathLike[str] | None, mode: Mode | None) -> Iterato
             place.parent.mkdir(parents=True, exist_ok=True)
         recording = new_recording(place, Header(versions=r.versions()))
         yield Source(mode, recording, recording.answers)
-        _save(recording, afresh=not path and test is not None and test.begin_recording())
+        _save(recording, afresh=afresh if path or test is None else test.begin_recording())
 
 
 def _save(recording: Recording, *, afresh: bool) -> None:

@@ -5,6 +5,8 @@ MARGIN = 0.125
 
 It is reached by moving R's answers by about half of their own standard deviation.
 """
+VARIANCE_MARGIN = 1.5
+"""The largest factor between two imputers' variances between imputations that is equivalent."""
 SMALLEST_SPREAD = 1e-3
 """R's distance from itself counts as at least this, where its seeds all but agree."""
 ERROR_RATE = 0.01
@@ -18,3 +20,10 @@ RECORDED_SEEDS = 40
 
 RUNS_MARGIN = 1.0
 """Two runs are equivalent if they differ by less than the reference differs between splits."""
+REIMPUTATIONS = 2
+"""How many more imputations measure R's own spread, for runs whose imputers drew apart."""
+REIMPUTED_MARGIN = 1.15
+"""The largest factor, either way, between that spread and the candidate's distance from R.
+
+Filling in R's mean answer is too close, by a factor of the square root of 2.
+"""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.modelling.registry import ParityRule, method_for
 from osa_bridge.parity.equivalence import interval
 from osa_bridge.parity.explanations import furthest_subjects
+from osa_bridge.parity.reimputation import Reimputation
 from osa_bridge.parity.rules import RUNS_MARGIN, SMALLEST_SPREAD
 from osa_bridge.parity.verdicts import Finding, Result
 from osa_bridge.results.manifest import Manifest
@@ -57,16 +59,39 @@ def _by_spread(pairs: pd.DataFrame, leeway: str) -> Finding:
     return Finding(gap.against(RUNS_MARGIN), f"{summary} {leeway}", gap.estimate, RUNS_MARGIN)
 
 
-def _leeway(name: str, a: Run, b: Run) -> str | None:
-    """What, besides rounding, can stand between two correct runs of this method."""
-    method = method_for(name)
-    imputed_by = [set(run.fits["engine"][run.fits["method"] == method.imputer]) for run in (a, b)]
-    if method.kind == "classifier" and imputed_by[0] != imputed_by[1]:
-        return f"Each engine's {method.imputer} filled the blanks, so the inputs may differ."
-    rule = method.parity or ParityRule()
+def _leeway(name: str) -> str | None:
+    """What, besides rounding and imputation, can stand between two correct runs of this method."""
+    rule = method_for(name).parity or ParityRule()
     if "thresh" in rule.parameters:
         return "A study stops glmnet at its loose default threshold."
     return "The method is random." if rule.seeded else None
+
+
+def _is_imputed_apart(name: str, a: Run, b: Run) -> bool:
+    method = method_for(name)
+    engines = [set(run.fits["engine"][run.fits["method"] == method.imputer]) for run in (a, b)]
+    is_shared = method.kind == "classifier" and not a.manifest.settings.leak_free
+    return is_shared and engines[0] != engines[1]
+
+
+def _step_by_step(
+    name: str, subset: str, fits: pd.DataFrame, again: Reimputation, found: Finding
+) -> Finding:
+    """`found` is the difference between the runs, which their imputations may explain."""
+    if not again.cleaned.cohort.subset(subset).answers.isna().any(axis=None):
+        return found
+    if not (tables := again.completed_tables(name, subset)):
+        lost = "The runs imputed with different engines, and a journal lacks the completed table."
+        return Finding("inconclusive", lost, cure="Repeat each run's command.")
+    for role, run, table in zip(("reference", "candidate"), again.runs, tables, strict=True):
+        refitted = _values(again.refitted(name, subset, table))
+        model = _judge(name, fits, _paired(refitted, _values(run.predictions), "subject"), None)
+        if model.verdict != "exact":
+            summary = f"The {role}'s risks are not the twin's on its own completed table."
+            return replace(model, summary=f"{summary} {model.summary}")
+    spread = again.spread(name, subset, *tables)
+    summary = f"The model is exact on each run's own completed table. {spread.summary}"
+    return replace(spread, summary=summary, points=found.points)
 
 
 def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | None) -> Finding:
@@ -81,7 +106,7 @@ def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | Non
 
     pairs = pairs.merge(answered[_FIT])
     theirs, ours = points = pairs[["value_a", "value_b"]].to_numpy(dtype=float).T
-    largest = float(np.abs(ours - theirs).max())
+    largest = float(np.abs(ours - theirs).max()) if len(pairs) else np.inf
     tolerance = (method_for(name).parity or ParityRule()).tolerance
     summary = f"Largest difference {largest:.2g} (tolerance {tolerance:g})."
     finding = Finding("exact" if largest <= tolerance else "different", summary, largest, tolerance)
@@ -97,13 +122,14 @@ def _note(fits: pd.DataFrame, side: str) -> str:
     return str(fits[f"notes_{side}"].iloc[0])
 
 
-def _values(run: Run) -> pd.DataFrame:
+def _values(predictions: pd.DataFrame) -> pd.DataFrame:
     """Each subject's risk, or its cluster where the method gives no risk."""
-    predictions = run.predictions
     return predictions.assign(value=predictions["probability"].fillna(predictions["predicted"]))
 
 
-def compare_runs(a: Run, b: Run, methods: Names, subsets: Names) -> tuple[Manifest, list[Result]]:
+def compare_runs(
+    a: Run, b: Run, methods: Names, subsets: Names, jobs: int | None = None
+) -> tuple[Manifest, list[Result]]:
     """The first run is the reference, unless only the second was made with R."""
     _require_one_study(a, b)
     if (a.manifest.settings.engine, b.manifest.settings.engine) == ("native", "r"):
@@ -118,21 +144,20 @@ def compare_runs(a: Run, b: Run, methods: Names, subsets: Names) -> tuple[Manife
     chosen_methods = some_of("shared method", methods, shared)
     chosen_subsets = some_of("shared subset", subsets, list(fits["subset"].unique()))
 
-    pairs, groups = _paired(_values(a), _values(b), "subject"), fits.groupby(["method", "subset"])
+    pairs = _paired(_values(a.predictions), _values(b.predictions), "subject")
+    groups, again = fits.groupby(["method", "subset"]), cache(lambda: Reimputation(a, b, jobs))
     results = []
     for name in chosen_methods:
         for subset in (each for each in chosen_subsets if (name, each) in groups.groups):
             some = groups.get_group((name, subset))
+            found = _judge(name, some, pairs, _leeway(name))
+            if found.verdict == "different" and len(found.points) and _is_imputed_apart(name, a, b):
+                found = _step_by_step(name, subset, some, again(), found)
+            # A single fit may have paid for starting R, or for compiling.
+            times = some[["seconds_a", "seconds_b"]].min() if len(some) > 1 else (np.nan, np.nan)
+            implementation = some["implementation_a"].iloc[0]
             results.append(
-                Result(
-                    subset,
-                    name,
-                    b.folder.resolve().name,
-                    _judge(name, some, pairs, _leeway(name, a, b)),
-                    some["implementation_a"].iloc[0],
-                    some["seconds_a"].min(),
-                    some["seconds_b"].min(),
-                )
+                Result(subset, name, b.folder.resolve().name, found, implementation, *times)
             )
     settings = a.manifest.settings.model_copy(
         update={"methods": chosen_methods, "subsets": chosen_subsets}

@@ -9,6 +9,8 @@ import pandas as pd
 from osa_bridge.parity.arguments import Case, Tables, tables_of, with_tables
 
 TRIES = 200
+_SECONDS = 5
+"""About how much of R's time a smaller example is worth."""
 FEWEST_ROWS = 3
 """With fewer, most statistics are degenerate, and would fail for another reason."""
 _DIGITS = (1, 2, 3)
@@ -16,6 +18,11 @@ _DIGITS = (1, 2, 3)
 
 class _SpentError(Exception):
     """No tries are left."""
+
+
+def affordable_tries(seconds: float, calls: int) -> int:
+    """If each try takes so many calls of R, of so many seconds."""
+    return min(TRIES, int(_SECONDS / (calls * max(seconds, 1e-3))))
 
 
 def _without_a_part(size: int, fewest: int) -> Iterator[np.ndarray]:

@@ -1,99 +1,157 @@
-"""What both sides are asked: the same rows, folds and parameters."""
+"""A trial: one input that both sides are given, with the same parameters and seeds."""
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.model import Cohort
-from osa_bridge.modelling.design import Design
-from osa_bridge.modelling.encoding import Encoder
-from osa_bridge.modelling.imputation import Imputation
-from osa_bridge.modelling.registry import METHODS, Method
-from osa_bridge.modelling.splits import Mask
+from osa_bridge.errors import InputError
+from osa_bridge.estimators.base import Floats
+from osa_bridge.estimators.factors import find_factors, with_codes
+from osa_bridge.parity.arguments import Case
+from osa_bridge.parity.probes import derive
+from osa_bridge.parity.recording import fingerprint
+from osa_bridge.r.conversion import to_r
 from osa_bridge.results.manifest import MethodKind
 
-IMPUTED_COLUMNS = 12
-"""R's mice is too slow on a wide table to run from many seeds, so each trial draws this many."""
-HIDDEN_SHARE = 0.1
-"""The share of answers blanked for an imputer, so that a complete cohort tests it too."""
+SUPERVISED = ("classifier", "regressor")
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One input, whose answer is a vector: risks, imputed values or a decomposition."""
+    """Its answer is a vector: probabilities, predictions, imputed values or a decomposition."""
 
     name: str
     kind: MethodKind
-    X: pd.DataFrame
-    y: np.ndarray = field(default_factory=lambda: np.empty(0))
-    new: pd.DataFrame = field(default_factory=pd.DataFrame)
+    case: Case
+    """`(X, y, X_test)`, or `(X,)` for a method that takes no outcome."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    number: int = 0
+    """Trials with different numbers have different seeds."""
+    as_given: bool = False
+    """Whether a port gets the tables in their own form, and not as arrays of floats."""
+    treatment: tuple[str, ...] = ()
+    """Sentences that say what was done to the user's data."""
+    filled: "Trial | None" = None
+    """The same without its blanks, for a side that refuses them."""
+    is_derived: bool = False
+    """Whether the user did not ask for this very input, so that any error of R's is a refusal."""
+    cells_only: bool = False
+    """Whether an imputer is judged without the completed table's means and correlations."""
+
+    @property
+    def X(self) -> Any:
+        return self.case[0]
+
+    @cached_property
+    def outcome(self) -> pd.Categorical:
+        """A classifier's training labels, with the classes in R's order."""
+        return pd.Categorical(self.case[1]).remove_unused_categories()
+
+    def numbers(self, table: Any) -> Floats:
+        """A table like X, with codes for its categories and NaN for its blanks."""
+        return with_codes(table, find_factors(self.X)).to_numpy(np.float64, na_value=np.nan)
+
+    @cached_property
+    def has_blanks(self) -> bool:
+        return any(np.any(pd.isna(table)) for table in self.case)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for equal inputs, even where two machines round their last digits apart."""
-        digest = hashlib.sha256(json.dumps(self.parameters, sort_keys=True, default=list).encode())
-        for values in (self.X, self.y, self.new):
-            rounded = np.asarray(values, dtype="<f8").round(6) + 0.0
-            digest.update(str(rounded.shape).encode())
-            digest.update(np.nan_to_num(rounded, nan=np.inf).tobytes())
+        settings = json.dumps(self.parameters, sort_keys=True, default=_listed)
+        if self.as_given:
+            return fingerprint(to_r(settings), *map(to_r, self.case))
+        digest = hashlib.sha256(settings.encode())
+        for values in (*self.case, np.empty(0), np.empty((0, 0)))[:3]:
+            numbers = np.asarray(values, dtype="<f8") + 0.0
+            digest.update(str(numbers.shape).encode())
+            digest.update(np.nan_to_num(numbers, nan=np.inf).tobytes())
         return digest.hexdigest()[:16]
 
+    def derived(self, name: str, case: Case) -> "Trial":
+        return replace(self, name=name, case=case, filled=None, is_derived=True)
 
-def _median_filled(method: Method, cohort: Cohort, train: Cohort, leak_free: bool) -> pd.DataFrame:
-    """No imputer is used, so that one port's fault cannot change another's trial."""
-    numbers = Imputation(METHODS[method.imputer], "native", train, leak_free, 0).numbers
-    medians = numbers(train.answers).quantile(0.5, interpolation="lower")
-    return numbers(cohort.answers).fillna(medians)
+    def probes(self, name: str) -> Iterator["Trial"]:
+        for case in derive(name, self.case, outcome=1 if self.kind in SUPERVISED else None):
+            yield self.derived(f'the probe "{name}"', case)
 
+    def reordered(self) -> "Trial":
+        X, y, new = self.case
+        backwards = np.arange(len(X))[::-1]
+        return self.derived(self.name, (X.take(backwards, axis=0), y.take(backwards), new))
 
-def classification(
-    name: str,
-    method: Method,
-    cohort: Cohort,
-    test: Mask,
-    leak_free: bool,
-    parameters: Mapping[str, Any],
-) -> Trial:
-    """A split of the study, encoded as there. A tuned method gets the middle of its grid."""
-    train = cohort.rows(~test)
-    filled = _median_filled(method, cohort, train, leak_free)
-    encoder = Encoder(method.encoding, leak_free).fit(train, filled[~test])
-    X, y = encoder.transform(filled), train.outcome.to_numpy()
-    design = Design(X[~test], y, train.groups.to_numpy(), leak_free, encoder.options)
-    grid = method.grid(design)
-    given = {**design.options, **grid[len(grid) // 2], **parameters}
-    given.pop("random_state", None)
-    return Trial(name, "classifier", design.X, design.y, X[test], given)
+    def with_three_classes(self) -> "Trial":
+        """Every other row of the first class becomes a class of its own."""
+        codes = self.outcome.codes.astype(np.int64)
+        codes[np.flatnonzero(codes == 0)[::2]] = 2
+        return self.derived('the probe "three classes"', (self.X, codes, self.case[2]))
 
 
-def imputation(name: str, cohort: Cohort, seed: int, parameters: Mapping[str, Any]) -> Trial:
-    """Some columns, with their own blanks and a few more."""
-    random, codes = np.random.default_rng(seed), cohort.codes()
-    codes = codes.iloc[:, np.sort(random.permutation(codes.shape[1])[:IMPUTED_COLUMNS])]
-    blanked = codes.mask(random.random(codes.shape) < HIDDEN_SHARE).dropna(axis=1, how="all")
-    return Trial(name, "imputation", blanked, parameters=parameters)
+def _listed(array: Any) -> Any:
+    return np.asarray(array).tolist()
 
 
-def donor_probe(parameters: Mapping[str, Any]) -> Trial:
-    """A synthetic total that its parts predict almost exactly.
+def _table(name: str, given: Any) -> Any:
+    table = given if isinstance(given, pd.DataFrame) else np.asarray(given)
+    is_numeric = isinstance(table, pd.DataFrame) or table.dtype.kind in "biuf"
+    if table.ndim != 2 or not table.size or not is_numeric or np.ma.is_masked(given):
+        raise InputError(f"{name} must be a DataFrame, or a matrix of numbers with NaN for blanks.")
+    return table
 
-    On real items the noise in the regression hides how donors are matched: one donor and five
-    give nearly the same spread. Here the matching is all that is left to vary.
-    """
+
+def _without_blanks(table: Any, training: Any) -> Any:
+    frame = pd.DataFrame(table).copy()
+    for name, column in pd.DataFrame(training).items():
+        if len(known := column.dropna()):
+            is_number = known.dtype.kind in "iuf"
+            typical = known.quantile(0.5, interpolation="lower") if is_number else known.mode()[0]
+            frame[name] = frame[name].fillna(typical)
+    return frame if isinstance(table, pd.DataFrame) else frame.to_numpy()
+
+
+def users_own(kind: MethodKind, X: Any, y: Any, new: Any, parameters: Mapping[str, Any]) -> Trial:
+    """The user's arrays or frames, untouched."""
+    case: Case = (X := _table("X", X),)
+    if kind in SUPERVISED:
+        y = y if isinstance(y, pd.Series | pd.Categorical) else np.asarray(y)
+        if y.shape != (len(X),) or np.any(pd.isna(y)):
+            raise InputError(f"y needs one outcome, and no blank, for each of X's {len(X)} rows.")
+        case = X, y, X if new is None else _table("X_test", new)
+        if case[2].shape[1] != X.shape[1]:
+            raise InputError(f"X_test needs the {X.shape[1]} columns of X.")
+    elif new is not None:
+        raise InputError("X_test is for a classifier or a regressor. Leave it out.")
+    trial = Trial("your data", kind, case, parameters, as_given=True)
+    if kind == "imputation" and not trial.has_blanks:
+        raise InputError("X has no blank for an imputer to fill. Set some of its cells to NaN.")
+    if kind == "imputation" or not trial.has_blanks:
+        return trial
+    filled = tuple(each if each is y else _without_blanks(each, X) for each in case)
+    return replace(trial, filled=replace(trial, case=filled))
+
+
+def for_imputers(like: Trial, number: int) -> list[Trial]:
+    """Two synthetic tables, each of which shows a fault that real data can hide."""
+    # One donor and five give the same spread, unless the parts all but determine their total.
     random = np.random.default_rng(0)
-    probe = pd.DataFrame(random.random((160, 3)), columns=["a", "b", "c"])
-    probe["total"] = probe.sum(axis=1) + 1e-3 * random.random(len(probe))
-    probe.loc[::3, "total"] = np.nan
-    return Trial("the synthetic donor probe", "imputation", probe, parameters=parameters)
-
-
-def decomposition(method: Method, cohort: Cohort, leak_free: bool) -> Trial:
-    filled = _median_filled(method, cohort, cohort, leak_free)
-    return Trial("all rows", "exploration", filled - filled.mean())
+    parts = pd.DataFrame(random.random((160, 3)), columns=["a", "b", "c"])
+    parts["total"] = parts.sum(axis=1) + 1e-3 * random.random(len(parts))
+    parts.loc[::3, "total"] = np.nan
+    # Uncertainty about the regression is most of the spread only where most answers are blank.
+    severity = random.normal(size=(200, 1)) + 0.9 * random.normal(size=(200, 6))
+    items = pd.DataFrame(np.clip((2 + severity).round(), 0, 4), columns=list("abcdef"))
+    items = items.mask(random.random(items.shape) < [0, 0, 0, 0.75, 0.75, 0.75])
+    tables = {"the synthetic donor probe": parts, "the synthetic questionnaire": items}
+    return [
+        replace(
+            like.derived(name, (table if isinstance(like.X, pd.DataFrame) else table.to_numpy(),)),
+            number=number + place,
+            cells_only=table is parts,
+        )
+        for place, (name, table) in enumerate(tables.items())
+    ]

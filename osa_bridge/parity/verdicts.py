@@ -1,6 +1,7 @@
 """What a comparison found."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -12,7 +13,14 @@ from osa_bridge.estimators.base import Floats
 Verdict = Literal["not_comparable", "exact", "equivalent", "inconclusive", "different"]
 """In the order in which one trial's verdict overrules another's."""
 
+PASSING = ("exact", "equivalent")
 FAILING = ("inconclusive", "different")
+
+
+def passes(verdicts: Iterable[str]) -> bool:
+    """Nothing failed, and something was compared."""
+    found = set(verdicts) - {"not_comparable"}
+    return bool(found) and found.isdisjoint(FAILING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +34,18 @@ class Finding:
     """May name subjects, or quote an error that holds their data."""
     points: Floats = field(default_factory=lambda: np.empty((0, 2)))
     """R's and the candidate's value for each thing compared, averaged over the seeds."""
+    cure: str = ""
+    notes: tuple[str, ...] = ()
+    """What was done to the data, and what was not exercised."""
+    example: str = ""
+    """A failing input as code. It holds subjects' values, so it is printed and not stored."""
 
 
 def overall(findings: Sequence[Finding]) -> Finding:
     """The worst of several trials. Those that R refused count only if it refused them all."""
     worst = max(findings, key=lambda each: (get_args(Verdict).index(each.verdict), each.statistic))
     refused = sum(each.verdict == "not_comparable" for each in findings)
-    left_out = f" R gave no answer on {refused} other trial(s)." * (0 < refused < len(findings))
+    left_out = f" {refused} other trial(s) could not be compared." * (0 < refused < len(findings))
     points = np.vstack([each.points for each in findings])
     return replace(worst, summary=worst.summary + left_out, points=points)
 
@@ -50,19 +63,32 @@ class Result:
     candidate_seconds: float = np.nan
 
     @property
-    def explanation(self) -> str:
-        return " ".join(f"{self.finding.summary} {self.finding.details}".split())
+    def evidence(self) -> str:
+        found = self.finding
+        return " ".join(f"{found.summary} {found.details} {found.cure}".split())
+
+    @property
+    def notes(self) -> str:
+        return " ".join(filter(None, self.finding.notes))
 
     def line(self, method_width: int = 0, subset_width: int = 0) -> str:
         return (
             f"{self.method:<{method_width}}  {self.subset:<{subset_width}}  "
-            f"{self.finding.verdict:<14}  {self.explanation}"
+            f"{self.finding.verdict:<14}  {self.evidence}"
         )
+
+    def small_print(self) -> str:
+        return textwrap.indent(f"{self.notes}\n\n{self.finding.example}".strip(), "    ")
+
+    def described(self) -> str:
+        return f"{self.line()}\n{self.small_print()}"
 
 
 def tables(results: Sequence[Result]) -> dict[str, pd.DataFrame]:
     rows = [
-        vars(result) | vars(result.finding) | {"explanation": result.explanation}
+        vars(result)
+        | vars(result.finding)
+        | {"explanation": f"{result.evidence} {result.notes}".strip(), "notes": result.notes}
         for result in results
     ]
     points = [
@@ -72,6 +98,6 @@ def tables(results: Sequence[Result]) -> dict[str, pd.DataFrame]:
         for result in results
     ]
     return {
-        "parity": pd.DataFrame(rows).drop(columns=["finding", "details", "points"]),
+        "parity": pd.DataFrame(rows).drop(columns=["finding", "details", "points", "example"]),
         "agreement": pd.concat(points),
     }

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from osa_bridge.results.schema import SCHEMA_VERSION, Engine
 
 Command = Literal["replicate", "run", "compare", "validate"]
-MethodKind = Literal["classifier", "clustering", "imputation", "exploration", "rule"]
+MethodKind = Literal["classifier", "regressor", "clustering", "imputation", "exploration", "rule"]
 
 CONFIDENCE = 0.8
 """The chance that a cut delivers its sensitivity, or more, among new subjects."""

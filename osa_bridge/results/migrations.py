@@ -29,6 +29,8 @@ def migrate_table(name: str, table: pd.DataFrame, folder: Path) -> pd.DataFrame:
     if name == "splits":
         groups = pd.read_parquet(folder / "cohort.parquet", columns=[" family"]).iloc[:, 0]
         return table.assign(group=table["subject"].map(groups), held_out=None)
+    if name == "parity":
+        return table.assign(cure="", notes="")
     if name == "embeddings" and "density" not in table:
         return table.assign(density=None)
     return table

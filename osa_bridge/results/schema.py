@@ -61,7 +61,7 @@ _DECLARED = {
     "mapper_members": f"{KEY} node:int64 subject",
     "mapper_items": f"{KEY} node:int64 variable shift:float64",
     "parity": "subset method candidate verdict statistic:float64 tolerance:float64 explanation "
-    "summary reference reference_seconds:float64 candidate_seconds:float64",
+    "summary cure notes reference reference_seconds:float64 candidate_seconds:float64",
     "agreement": "subset method reference:float64 candidate:float64",
 }
 COLUMNS = {name: _columns(declared) for name, declared in _DECLARED.items()}

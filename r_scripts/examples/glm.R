@@ -1,5 +1,5 @@
 # Logistic regression as a reference for `compare`.
-# `x` is a data frame of numbers and `y` a factor with levels 0 and 1.
+# `x` is a data frame and `y` a factor with levels 0 and 1.
 
 fit <- function(x, y) {
   glm(y ~ ., family = binomial, data = cbind(x, y))

@@ -1,5 +1,5 @@
 # A classification tree as a reference for `compare`.
-# `x` is a data frame of numbers and `y` a factor with levels 0 and 1.
+# `x` is a data frame and `y` a factor with levels 0 and 1.
 
 library(rpart)
 

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 import osa_bridge
 from osa_bridge import InputError, native, r
+from osa_bridge.modelling.registry import COMPARABLE
 from osa_bridge.parity import assert_parity
-from osa_bridge.parity.plan import COMPARABLE, plan
 from osa_bridge.parity.recording import STAND_IN_ANSWERS, read_recording
 from osa_bridge.resources import R_SCRIPTS
 from tests.clinic import COMMAND, DESCRIBED, cli, clinic
@@ -36,10 +36,10 @@ def test_without_r_every_twin_passes_on_the_recording(no_r, tmp_path):
     assert len(run.parity) == 3 * len(COMPARABLE)
     unjudged = run.parity[~run.parity["verdict"].isin(["exact", "equivalent"])]
     assert set(unjudged["verdict"]) == {"not_comparable"}
-    assert set(unjudged["method"]) == {"qda", "lr"}
+    assert set(unjudged["method"]) == {"qda", "lr", "glm"}
     assert "craniofacial" not in set(unjudged["subset"])
     page = (tmp_path / "report.html").read_text("utf-8")
-    for expected in ("R was not run", "Time per fit", "The candidate against the reference"):
+    for expected in ("R was not run", "Time per fit", "difference from the reference"):
         assert expected in page
 
 
@@ -77,7 +77,7 @@ def test_a_crash_is_a_verdict_and_leaves_no_earlier_figure(tmp_path, monkeypatch
 
 
 def test_a_studys_folder_is_left_alone(tmp_path):
-    study = plan(replay=STAND_IN_ANSWERS).manifest
+    study = osa_bridge.compare(candidate=native.LDA, out=tmp_path, **LDA).manifest
     before = study.model_copy(update={"command": "run"}).model_dump_json()
     (tmp_path / "manifest.json").write_text(before)
     with pytest.raises(InputError, match="was made by `run`, and `compare` leaves it alone"):
@@ -106,16 +106,25 @@ def test_bad_options_say_the_way_out(options, message, tmp_path):
         osa_bridge.compare(out=tmp_path, **LDA | options)
 
 
-def test_a_large_cohort_is_sampled_and_says_so():
-    planned = plan(clinic(2_000), **DESCRIBED, subsets="all", replay=STAND_IN_ANSWERS)
-    used = len(planned.comparisons[0].cohort.outcome)
+@pytest.mark.r
+def test_a_large_cohort_is_sampled_and_says_so(tmp_path):
+    options = {"methods": "svd", "probes": False, "out": tmp_path}
+    run = osa_bridge.compare(clinic(2_000), **DESCRIBED, **options)
+    used = int(run.manifest.procedure[0].partition("a stratified sample of ")[2].split()[0])
     assert used == pytest.approx(500, abs=5)
-    assert f"a stratified sample of {used} of " in planned.manifest.procedure[0]
+    assert len(run.table("agreement")) < 5 * (used + 20)
+
+
+def test_a_call_that_compared_nothing_does_not_exit_0(tmp_path):
+    options = ["--methods", "qda", "--subsets", "survey", "--replay", STAND_IN_ANSWERS]
+    ran = cli("compare", "--candidate", "sys:exit", *options, cwd=tmp_path)
+    assert ran.returncode == 1
+    assert "Nothing was compared" in ran.stdout
 
 
 @pytest.mark.r
 def test_a_users_cohort_is_compared_with_live_r(tmp_path):
-    run = osa_bridge.compare(clinic(), **DESCRIBED, splits=1, out=tmp_path, jobs=1)
+    run = osa_bridge.compare(clinic(), **DESCRIBED, splits=1, probes=False, out=tmp_path, jobs=1)
     assert list(run.parity["method"]) == list(COMPARABLE)
     assert set(run.parity["verdict"]) <= {"exact", "equivalent"}
     assert (run.parity[["reference_seconds", "candidate_seconds"]] > 0).all(axis=None)
@@ -126,7 +135,8 @@ def test_an_r_script_is_recorded_and_replayed_until_it_changes(tmp_path, request
     script, answers = tmp_path / "glm.R", tmp_path / "answers.parquet"
     script.write_text(GLM.read_text())
     options = {"data": clinic(), **DESCRIBED, "reference": script}
-    assert_parity(unpenalised, **options, record=answers)
+    said = assert_parity(unpenalised, **options, record=answers)["explanation"].item()
+    assert "Blanks were filled with training medians or modes, as the candidate refuses" in said
     header = read_recording(answers).header
     assert header.patient_data
     assert header.versions["R"] == r.versions()["R"]

@@ -14,11 +14,10 @@ from sklearn.svm import SVC
 from osa_bridge import native
 from osa_bridge.parity import assert_parity
 from osa_bridge.parity.equivalence import energy_gap
-from osa_bridge.parity.examination import examine
-from osa_bridge.parity.plan import plan
 from osa_bridge.parity.recording import STAND_IN_ANSWERS, read_recording
 from osa_bridge.parity.rules import MARGIN
 from tests.parity import wrong_ports
+from tests.parity.judged import judged as judged_on
 from tests.parity.wrong_ports import ON_CRANIOFACIAL, ON_SURVEY
 
 WRONG = [
@@ -29,9 +28,13 @@ WRONG = [
 
 
 def judged(subset, method, port):
-    planned = plan(candidate=port, methods=method, subsets=subset, replay=STAND_IN_ANSWERS)
-    (result,) = examine(planned, jobs=1)
-    return result
+    return judged_on(port, method, subsets=subset, replay=STAND_IN_ANSWERS)
+
+
+class OwnFolds(native.GlmnetCV):
+    def fit(self, X, y):
+        self.foldid = np.random.default_rng(self.random_state).permutation(len(y)) % 10 + 1
+        return super().fit(X, y)
 
 
 @pytest.mark.parametrize(("subset", "method", "port"), WRONG)
@@ -47,6 +50,8 @@ def test_a_wrong_port_is_different(subset, method, port):
         ("craniofacial", "qda", wrong_ports.TextbookQDA, "exact"),
         ("survey", "tan", wrong_ports.CountedTAN, "exact"),
         ("survey", "svd", np.linalg.svd, "exact"),
+        ("survey", "mice", wrong_ports.TextbookMatching, "equivalent"),
+        ("survey", "lasso", OwnFolds, "equivalent"),
         ("survey", "rf", partial(RandomForestClassifier, 500), "equivalent"),
     ],
 )
@@ -60,7 +65,10 @@ def test_the_network_without_its_slips_is_not_called_different():
 
 
 @pytest.mark.parametrize("subset", ["survey", "craniofacial", "combined"])
-@pytest.mark.parametrize(("method", "twin"), [("tan", native.TAN), ("shnb", native.SHNB)])
+@pytest.mark.parametrize(
+    ("method", "twin"),
+    [("tan", native.TAN), ("shnb", native.SHNB), ("naive_bayes", native.NaiveBayes)],
+)
 def test_the_bayesian_twins_give_grains_posteriors(subset, method, twin):
     result = judged(subset, method, twin)
     assert "gRain" in result.reference
@@ -74,7 +82,7 @@ def test_r_on_other_seeds_is_different_at_most_once_in_a_hundred(method):
         if question.startswith(f"{method} "):
             pools[question].append(answer.values)
     random, verdicts = np.random.default_rng(0), Counter()
-    for pool in pools.values():
+    for pool in (each for each in pools.values() if len(each) >= 40):
         for _ in range(100):
             one, other = random.permutation(pool)[:40].reshape(2, 20, -1)
             looks = [energy_gap(one[:seeds], other[:seeds]).against(MARGIN) for seeds in (10, 20)]
@@ -92,6 +100,11 @@ class Labels(native.LDA):
 class Blank(native.LDA):
     def _probability(self, X):
         return np.full(len(X), np.nan)
+
+
+class InvertedLabels(native.LDA):
+    def predict(self, X):
+        return 1 - super().predict(X)
 
 
 class Overwrites:
@@ -120,13 +133,21 @@ def exits():
         ("lda", SVC, "predict_proba"),
         ("lda", exits, "SystemExit: no licence"),
         ("nnet", lambda: native.Nnet(), "R was given size=3, decay=1.0"),
+        ("mice", wrong_ports.HotDeckForItems, "the completed table's correlations"),
+        (
+            "mice",
+            partial(wrong_ports.TextbookMatching, bayesian=False),
+            "between imputations is 0.",
+        ),
+        ("lda", InvertedLabels, "predict gives 52 of 52 rows a class that is not the most"),
+        ("svd", lambda X: np.linalg.svd(X - X.mean(axis=0)), "singular values differ"),
         ("mice", Overwrites, "changed values that were not blank"),
     ],
 )
 def test_a_different_says_why(method, port, cause):
     result = judged("craniofacial", method, port)
     assert result.finding.verdict == "different"
-    assert cause in result.explanation
+    assert cause in result.evidence
     assert "synthetic-" not in result.finding.summary
 
 

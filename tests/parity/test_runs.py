@@ -3,11 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import osa_bridge
-from osa_bridge import InputError
+from osa_bridge import InputError, r
+from osa_bridge.execution.tasks import FILLED, Task, perform
+from osa_bridge.parity.reimputation import Reimputation
 from osa_bridge.parity.runs import compare_runs
+from osa_bridge.results.schema import FitKey
 from tests.clinic import DESCRIBED, clinic
 
 
@@ -72,3 +76,45 @@ def test_one_folder_and_options_for_fitting_are_refused(study):
         osa_bridge.compare(study.folder)
     with pytest.raises(InputError, match="--splits does not apply"):
         osa_bridge.compare(study.folder, study.folder, splits=3)
+
+
+@pytest.fixture(scope="module")
+def engines(tmp_path_factory):
+    """A study in each engine, of a cohort so wide that the two mice draw apart."""
+    random = np.random.default_rng(0)
+    case = np.arange(44) % 2
+    items = np.clip((random.normal(size=(44, 40)) + 1.5 + 0.5 * case[:, None]).round(), 0, 4)
+    table = pd.DataFrame(items).add_prefix("q").mask(random.random(items.shape) < 0.2)
+    options = {"outcome": "osa", "positive": "1", "protocol": "paper", "methods": "tan", "jobs": 1}
+    return [
+        osa_bridge.run(
+            table.assign(osa=case),
+            **options,
+            splits=2,
+            engine=each,
+            out=tmp_path_factory.mktemp(each),
+        )
+        for each in ("r", "native")
+    ]
+
+
+@pytest.mark.r
+def test_engines_whose_imputers_drew_apart_agree_and_a_wrong_model_does_not(engines):
+    with_r, twin = engines
+    assert verdicts(with_r, twin) == {"tan": "equivalent"}
+    assert verdicts(with_r, noisy(twin, 1e-4)) == {"tan": "different"}
+    assert verdicts(noisy(with_r, 1e-4), twin) == {"tan": "different"}
+
+
+@pytest.mark.r
+def test_a_run_that_filled_in_the_median_is_different(engines, monkeypatch):
+    monkeypatch.setattr(r, "why_unavailable", lambda: "R was not found.")
+    again = Reimputation(*engines, jobs=1)
+    (subset,) = engines[0].manifest.settings.subsets
+    theirs, _ = again.completed_tables("tan", subset)
+    codes = again.cleaned.cohort.codes()
+    medians = perform(
+        Task(FitKey(subset, "mice"), lambda _: {FILLED: codes.fillna(codes.median())}, ())
+    )
+    found = again.spread("tan", subset, theirs, medians.tables[FILLED])
+    assert (found.verdict, "there is no R here" in found.summary) == ("different", True)

@@ -186,3 +186,47 @@ ON_CRANIOFACIAL = {
     "a small ridge": ("qda", partial(TextbookQDA, ridge=1e-6)),
     "scikit-learn's default penalty": ("lr", LogisticRegression),
 }
+
+
+class TextbookMatching:
+    """Right as it stands, with a random stream of its own."""
+
+    def __init__(self, random_state, *, bayesian=True):
+        self.random, self.bayesian = np.random.default_rng(random_state), bayesian
+
+    def _matched(self, known, values, wanted):
+        gram = known.T @ known
+        inverse = np.linalg.inv(gram + 1e-8 * np.diag(gram.diagonal()))
+        fitted = drawn = inverse @ known.T @ values
+        if self.bayesian:
+            scatter = ((values - known @ fitted) ** 2).sum()
+            variance = scatter / self.random.chisquare(max(len(known) - len(gram), 1))
+            noise = np.linalg.cholesky(inverse) @ self.random.normal(size=len(gram))
+            drawn = fitted + np.sqrt(variance) * noise
+        distances = np.abs((wanted @ drawn)[:, None] - known @ fitted)
+        ties = self.random.random(distances.shape)
+        donors = np.lexsort((ties, distances))[:, :5]
+        return values[self.random.permuted(donors, axis=1)[:, 0]]
+
+    def fit_transform(self, X):
+        blanks = np.isnan(X)
+        X = HotDeck(self.random).fit_transform(X)
+        for j in np.tile(np.flatnonzero(blanks.any(axis=0)), 5):
+            others, blank = np.delete(X, j, axis=1), blanks[:, j]
+            others = others[:, np.ptp(others[~blank], axis=0) > 0]
+            scores = (others - others.mean(axis=0)) / others.std(axis=0)
+            design = np.column_stack([np.ones(len(X)), scores])
+            X[blank, j] = self._matched(design[~blank], X[~blank, j], design[blank])
+        return X
+
+
+class HotDeckForItems:
+    """mice for measurements, and any observed answer for an item."""
+
+    def __init__(self, random_state):
+        self.seed = random_state
+
+    def fit_transform(self, X):
+        is_item = [len(np.unique(column[~np.isnan(column)])) <= 7 for column in X.T]
+        matched = native.Mice(random_state=self.seed).fit_transform(X)
+        return np.where(is_item, HotDeck(self.seed).fit_transform(X), matched)
