@@ -25,7 +25,9 @@ impute_mice <- function(x, method, predictors = 1 - diag(ncol(x)), ignore = logi
   }
 
   # mice stops if it has no predictor.
-  varies <- vapply(x[!ignore, ], function(v) length(unique(v[!is.na(v)])) > 1, TRUE)
+  # It also takes a column of tiny numbers for a constant, and leaves its blanks.
+  variances <- apply(data.matrix(x[!ignore, ]), 2, stats::var, na.rm = TRUE)
+  varies <- !is.na(variances) & variances >= 1000 * .Machine$double.eps
   # Its polr fails without one, where polyreg is the same model.
   method[method == "polr" & rowSums(predictors[, varies, drop = FALSE]) == 0] <- "polyreg"
   tables <- rep(list(x), m)

@@ -241,3 +241,8 @@ def test_the_page_gives_the_cure(tmp_path):
 def test_bad_arrays_say_the_way_out(method, options, message):
     with pytest.raises(InputError, match=message):
         assert_parity(native.LDA, method, **options)
+
+
+@pytest.mark.parametrize("scale", [[1, 1, 1e-12], 1e-12])
+def test_rs_imputer_leaves_no_blank_among_tiny_numbers(scale):
+    assert np.isfinite(r.Mice(random_state=1).fit_transform(holed * scale)).all()
