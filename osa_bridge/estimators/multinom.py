@@ -4,7 +4,7 @@ import numpy as np
 
 from osa_bridge.estimators.base import Classifier, Floats, Integers
 from osa_bridge.estimators.nnet import Descent
-from osa_bridge.estimators.separation import separated, separation_note
+from osa_bridge.estimators.separation import SEPARATION, separated, separation_note
 
 
 class BaseMultinom(Descent, Classifier):
