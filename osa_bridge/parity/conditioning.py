@@ -24,7 +24,8 @@ _NEGLIGIBLE = 1e-10
 UNCONVERGED = re.compile(r"not converge|failed to converge", re.I)
 _UNDEFINED = re.compile(rf"{UNCONVERGED.pattern}|numerically 0 or 1|perfect fit", re.I)
 _DOUBTFUL = re.compile(
-    r"dangerous ground|per fold|rank-deficient|ill-conditioned|chaotic|(Dropped|Left out) as constant"
+    r"dangerous ground|per fold|rank-deficient|ill-conditioned|chaotic|"
+    r"(Dropped|Left out) as constant"
 )
 """The last is ours: a column was taken out, where R would have stopped or given NA."""
 

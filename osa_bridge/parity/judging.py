@@ -46,7 +46,7 @@ def _from_candidate(answer: Answer, known: np.ndarray) -> Floats:
     summary = (
         f"The candidate {'refused' if answer.status == 'refused' else 'failed'} where R answers."
     )
-    raise _NoAnswerError(Finding("different", summary, details=reason))
+    raise _NoAnswerError(Finding("different", summary, details=f"{reason.rstrip('.')}."))
 
 
 def _moments(trial: Trial, stack: Floats) -> Floats:

@@ -99,7 +99,7 @@ def record(judge: TrialJudge) -> None:
         ask(trial.reordered(), 0)
     elif judge.seeded and judge.looks == LOOKS:
         answers = {ask(trial, number).values.tobytes() for number in range(RECORDED_SEEDS)}
-        # A lasso's few distinct answers say little each, as do a narrow table's few correlations.
-        is_slow = len(answers) < RECORDED_SEEDS or (trial.is_derived and not trial.cells_only)
+        # A lasso's few distinct answers say little each, and an imputer has three tests to pass.
+        is_slow = len(answers) < RECORDED_SEEDS or trial.kind == "imputation"
         for number in range(LOOKS[-1] * is_slow):
             ask(trial, number)

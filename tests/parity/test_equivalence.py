@@ -4,24 +4,23 @@ from collections import Counter
 from itertools import permutations
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.stats import foldnorm
 
-from osa_bridge.parity.answers import Answer
-from osa_bridge.parity.equivalence import Interval, energy_gap
-from osa_bridge.parity.judging import judge
+from osa_bridge.parity.equivalence import Interval, energy_gap, variance_ratio
+from osa_bridge.parity.judging import TrialJudge
+from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.rules import LOOKS, MARGIN
 from osa_bridge.parity.trials import Trial
 
 
 def verdict(theirs, ours):
-    trial = Trial("a trial", "classifier", pd.DataFrame(), new=pd.DataFrame(theirs.T))
-    sides = (lambda number, side=side: Answer(values=side[number]) for side in (theirs, ours))
-    return judge(trial, *sides, tolerance=1e-8, seeded=True).verdict
+    trial = Trial("a trial", "regressor", (theirs.T, theirs[0], theirs.T))
+    sides = (lambda _, number, side=side: Answer(values=side[number]) for side in (theirs, ours))
+    return TrialJudge(trial, *sides, tolerance=1e-8, seeded=True).finding().verdict
 
 
 def verdicts(subjects, shift=0.0, spread=1.0, trials=200):
@@ -81,3 +80,11 @@ def test_a_few_chance_answers_do_not_spoil_a_port_that_follows_the_stream():
     assert verdict(theirs, ours) == "exact"
     ours[1] += 0.01
     assert verdict(theirs, ours) == "equivalent"
+
+
+@pytest.mark.parametrize("tables", [1, 5])
+def test_the_interval_of_a_variance_ratio_covers_the_true_one(tables):
+    noise = np.random.default_rng(3).normal(size=(300, 2, 40, tables, 6)) * np.arange(1, 7)
+    found = np.array([variance_ratio(theirs, 0.5**0.5 * ours) for theirs, ours in noise])
+    assert np.exp(found[:, 0].mean()) == pytest.approx(0.5, abs=0.02)
+    assert ((found[:, 1] < np.log(0.5)) & (np.log(0.5) < found[:, 2])).mean() > 0.95

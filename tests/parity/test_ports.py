@@ -51,7 +51,7 @@ def test_a_wrong_port_is_different(subset, method, port):
         ("survey", "tan", wrong_ports.CountedTAN, "exact"),
         ("survey", "svd", np.linalg.svd, "exact"),
         ("survey", "mice", wrong_ports.TextbookMatching, "equivalent"),
-        ("survey", "lasso", OwnFolds, "equivalent"),
+        ("craniofacial", "lasso", OwnFolds, "equivalent"),
         ("survey", "rf", partial(RandomForestClassifier, 500), "equivalent"),
     ],
 )

@@ -195,13 +195,12 @@ class TextbookMatching:
         self.random, self.bayesian = np.random.default_rng(random_state), bayesian
 
     def _matched(self, known, values, wanted):
-        gram = known.T @ known
-        inverse = np.linalg.inv(gram + 1e-8 * np.diag(gram.diagonal()))
-        fitted = drawn = inverse @ known.T @ values
+        solver = np.linalg.pinv(known)
+        fitted = drawn = solver @ values
         if self.bayesian:
             scatter = ((values - known @ fitted) ** 2).sum()
-            variance = scatter / self.random.chisquare(max(len(known) - len(gram), 1))
-            noise = np.linalg.cholesky(inverse) @ self.random.normal(size=len(gram))
+            variance = scatter / self.random.chisquare(max(len(known) - len(solver), 1))
+            noise = solver @ self.random.normal(size=len(known))
             drawn = fitted + np.sqrt(variance) * noise
         distances = np.abs((wanted @ drawn)[:, None] - known @ fitted)
         ties = self.random.random(distances.shape)
