@@ -35,7 +35,7 @@ def completed(
             key = running.pop(future)
             failures[key] += future.exception() is not None
             if future.exception() and failures[key] < ATTEMPTS:
-                waiting[key] = calls[key]
+                waiting = {key: calls[key]} | waiting
             else:
                 yield key, future
 

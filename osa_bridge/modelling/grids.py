@@ -7,6 +7,9 @@ from osa_bridge.modelling.design import Design
 
 Grid = list[dict[str, Any]]
 
+_NO_LINK = 100.0
+"""More nats than any two columns share."""
+
 
 def _every(**choices: Any) -> Grid:
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
@@ -82,4 +85,6 @@ def shnb(design: Design) -> Grid:
     # Imported here so that listing the methods does not load their kernels.
     from osa_bridge.native.bayes import threshold_grid
 
-    return _every(threshold=threshold_grid(design.X, design.y), **_smoothing(design))
+    # Merging loses detail, which on a short questionnaire is often most of the signal.
+    thresholds = [_NO_LINK] * design.leak_free + threshold_grid(design.X, design.y)
+    return _every(threshold=thresholds, **_smoothing(design))

@@ -103,7 +103,8 @@ def _merit(method: Method, leak_free: bool, reached: np.ndarray, scores: Floats)
         merits = [((score > 0) == truth).mean(axis=1) for truth, score in by_cut]
     # Accuracy cannot tell candidates apart when cases are rare.
     elif method.tuned_for_auc:
-        merits = [auc(truth, score) for truth, score in by_cut]
+        # Rounded, as each engine's rounding errors would break ties in a way of their own.
+        merits = [auc(truth, score.round(9)) for truth, score in by_cut]
     else:
         merits = [-brier(truth, expit(score)) for truth, score in by_cut]
     # A fold with one class has no AUC for any candidate.

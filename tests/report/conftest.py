@@ -89,7 +89,7 @@ def fit_tables(key, truth, settings, rng, shift=0):
     )
     yield "fits", fit
     risks = expit(score[:, None] - 2 * steps)
-    yield from scored(key, truth, risks, thresholds, settings.grades).items()
+    yield from scored(key, truth, risks, thresholds, settings.cuts).items()
     if key.method == "rf":
         names = SUBSETS[key.subset]
         for measure in ("gini", "accuracy"):
@@ -132,6 +132,7 @@ def study_tables(cleaned, settings, status, shift):
 def stored_run(tmp_path_factory):
     def make(command="run", status=lambda key: "ok", shift=0, **choices):
         defaults = {"protocol": "standard", "methods": tuple(SKILL), "subsets": ("combined",)}
+        defaults["cuts"] = choices.get("grades", ())[1:]
         settings = Settings(engine="native", **{"splits": 4} | defaults | choices)
         folder, cleaned = tmp_path_factory.mktemp("run"), small_cohort(bool(settings.grades))
         save_cleaned(cleaned, folder)

@@ -56,6 +56,7 @@ def study(size=300, strata=None, sites=None, grades=(), picks=("good", "base"), 
         splits=len(held_out),
         split_by="site" if sites else None,
         grades=grades,
+        cuts=grades[1:],
     )
     methods = {name: MethodInfo(label=name, name=name, kind="classifier") for name in NOISE}
     manifest = Manifest.model_construct(command="run", settings=settings, methods=methods)
