@@ -103,10 +103,11 @@ class PythonFunction:
         self.function = function
         name = getattr(function, "__name__", "")
         self.name = name if name.isidentifier() else "port"
-        self._parameters: dict[str, inspect.Parameter] = {}
+        self._signature: inspect.Signature | None = None
         # A function that is written in C may have no signature.
         with suppress(ValueError):
-            self._parameters = dict(inspect.signature(function).parameters)
+            self._signature = inspect.signature(function)
+        self._parameters = dict(self._signature.parameters) if self._signature else {}
         self._positional = [
             name for name, each in self._parameters.items() if each.kind < each.VAR_POSITIONAL
         ]
@@ -116,6 +117,15 @@ class PythonFunction:
         names = self._positional[:count]
         is_usable = len(names) == count and not any(name.startswith("_") for name in names)
         return names if is_usable else [f"x{place + 1}" for place in range(count)]
+
+    def _takes(self, case: Case, seeds: dict[str, Any]) -> bool:
+        """A port that could not even be called has refused nothing."""
+        try:
+            if self._signature:
+                self._signature.bind(*case, **seeds)
+        except TypeError:
+            return False
+        return True
 
     def answer(self, case: Case, seed: int | None) -> Answer:
         """`seed` goes to a parameter that is named for it, and to the global generators."""
@@ -132,7 +142,8 @@ class PythonFunction:
                 result = self.function(*arguments, **seeds)
         except (Exception, SystemExit) as error:
             reason = f"raises {type(error).__name__}: {error}"
-            return Answer("failed" if isinstance(error, _BUGS) else "refused", reason=reason)
+            is_bug = isinstance(error, _BUGS) or not self._takes(case, seeds)
+            return Answer("failed" if is_bug else "refused", reason=reason)
         try:
             return Answer(result=to_r(result))
         except (TypeError, ValueError) as error:

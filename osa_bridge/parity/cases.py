@@ -15,12 +15,12 @@ from osa_bridge.parity.callables import RFunction
 from osa_bridge.parity.causes import cause
 from osa_bridge.parity.differences import Mask, Tolerance, worst
 from osa_bridge.parity.freedoms import Freedoms
-from osa_bridge.parity.pairing import MismatchError, Pair, pairs
+from osa_bridge.parity.pairing import MismatchError, Pair, is_blank, pairs
 from osa_bridge.parity.recording import Answer, NotRecordedError, Source
 from osa_bridge.parity.rules import LOOKS, RECORDED_SEEDS
 from osa_bridge.parity.verdicts import Verdict
 from osa_bridge.r.conversion import to_r
-from osa_bridge.r.values import NA_INTEGER, NULL, Value
+from osa_bridge.r.values import NULL, Value
 
 _CHANGES_FORM = "R's result changes its form with the seed. Return a summary of a fixed size."
 
@@ -40,14 +40,6 @@ class CaseVerdict:
 class _StopError(Exception):
     def __init__(self, verdict: Verdict, explanation: str, fault: tuple[Any, ...] = ()) -> None:
         self.found = CaseVerdict(verdict, explanation, fault)
-
-
-def _is_blank(value: Value) -> bool:
-    if value.type == "list":
-        return all(map(_is_blank, value.data))
-    if value.type in ("logical", "integer"):
-        return bool((value.data == NA_INTEGER).all())
-    return value.type == "double" and bool(np.isnan(value.data).all())
 
 
 @dataclass(frozen=True)
@@ -113,7 +105,7 @@ class Judge:
     def _paired(self, theirs: Answer, ours: Answer) -> list[Pair]:
         if theirs.status != "ok":
             raise _StopError("inconclusive", f'From another seed R stops with "{theirs.reason}".')
-        if ours.status == "refused" and _is_blank(theirs.result or NULL):
+        if ours.status == "refused" and is_blank(theirs.result or NULL):
             raise _StopError("not_comparable", f"R gives only NA, and the port {ours.reason}.")
         if ours.status != "ok":
             fault = ours.status, ours.reason.partition(":")[0]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osa_bridge.parity.differences import Difference, largest, relative_errors
+from osa_bridge.parity.differences import ROUNDING, Difference, largest, relative_errors
+from osa_bridge.parity.pairing import Pair
 
 _CLOSE = 1e-6
 _LOOSE = 1e-3
@@ -71,7 +72,8 @@ def denominators(factor: float, rows: Collection[int]) -> tuple[str, str, str] |
 def _scaled(theirs: NDArray[Any], ours: NDArray[Any], rows: Collection[int]) -> str | None:
     factors = ours / theirs
     factor = float(factors[0])
-    if not (np.isfinite(factor) and factor and _same(factors - 1, factor - 1)):
+    is_constant = _same(factors, factor) and _same(factors - 1, factor - 1)
+    if not (is_constant and ROUNDING < abs(factor) < np.inf):
         return None
     known = (
         why for size, why in _FACTORS.items() if _same(size, factor) or _same(size, 1 / factor)
@@ -98,6 +100,29 @@ def _shifted(theirs: NDArray[Any], ours: NDArray[Any]) -> str | None:
     return f"It is R's plus a constant shift of {shift:+.6g}." if is_telling else None
 
 
+def _are_counts(values: NDArray[Any], rows: Collection[int]) -> bool:
+    """Whether these could be counts, ranks or shares of the rows."""
+    return any(np.allclose(values * n, (values * n).round(), 0, 1e-9) for n in (2, *rows))
+
+
+def _by_formula(pair: Pair, wrong: NDArray[np.bool_], rows: Collection[int]) -> str | None:
+    theirs, ours = pair.theirs[wrong], pair.ours[wrong]
+    if wrong.size > 1 and np.isin([pair.theirs, pair.ours], (0, 1)).all():
+        return "It is the opposite of R's." if wrong.all() else None
+    # Among counts, a few wrong values fit some formula by chance, so the right ones must fit too.
+    if _are_counts(np.append(theirs, ours), rows):
+        columns = wrong.any(axis=0) & np.isfinite(pair.theirs) & np.isfinite(pair.ours)
+        columns &= (pair.theirs != 0) | (pair.ours != 0)
+        if (columns & ~wrong).any():
+            return None
+    if _same(ours, 1 - theirs) and (theirs != theirs.round()).any():
+        return "It is 1 minus R's: the other tail, or the other class."
+    is_whole = (theirs == theirs.round()).all() and (ours == ours.round()).all()
+    if is_whole and not np.ptp(theirs):
+        return _shifted(theirs, ours)
+    return _scaled(theirs, ours, rows) or _shifted(theirs, ours)
+
+
 @np.errstate(all="ignore")
 def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
     """A sentence, or None. `rows` holds the lengths of the inputs, any of which may be n."""
@@ -113,9 +138,7 @@ def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
         return "Only one side has a number: check what each does with blanks and degenerate data."
     if not ours.any() and largest(theirs) < 1e-15:
         return "It gives 0 for a tiny value, as 1 - cdf does where sf would not."
-    if _same(ours, 1 - theirs) and (theirs != theirs.round()).any():
-        return "It is 1 minus R's: the other tail, or the other class."
-    if found := _scaled(theirs, ours, rows) or _shifted(theirs, ours):
+    if found := _by_formula(pair, difference.wrong, rows):
         return found
     error = relative_errors(pair)[difference.wrong].max()
     if error < _SINGLE and (ours == ours.astype(np.float32)).all():
@@ -123,6 +146,6 @@ def cause(difference: Difference, rows: Collection[int] = ()) -> str | None:
     if error < _LOOSE:
         return (
             "The leading digits agree, as with a loose optimiser on either side: tighten both. "
-            "A formula can lose digits by cancellation or rounding."
+            "A formula can lose digits by cancellation, or by a rounded constant such as 1.4826."
         )
     return None

@@ -23,11 +23,11 @@ ALLOWANCE = 10
 _NEGLIGIBLE = 1e-10
 UNCONVERGED = re.compile(r"not converge|failed to converge", re.I)
 _UNDEFINED = re.compile(rf"{UNCONVERGED.pattern}|numerically 0 or 1|perfect fit", re.I)
+LEFT_OUT = re.compile("(Dropped|Left out) as constant")
+"""This warning is ours: a column was taken out, where R would have stopped or given NA."""
 _DOUBTFUL = re.compile(
-    r"dangerous ground|per fold|rank-deficient|ill-conditioned|chaotic|"
-    r"(Dropped|Left out) as constant"
+    rf"dangerous ground|per fold|rank-deficient|ill-conditioned|chaotic|{LEFT_OUT.pattern}"
 )
-"""The last is ours: a column was taken out, where R would have stopped or given NA."""
 
 
 def warned_undefined(warnings: Sequence[str]) -> bool:

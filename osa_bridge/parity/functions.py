@@ -15,13 +15,17 @@ from osa_bridge.parity.callables import PythonFunction, RFunction
 from osa_bridge.parity.cases import CaseVerdict, Judge
 from osa_bridge.parity.differences import Tolerance
 from osa_bridge.parity.freedoms import Free, Freedoms
+from osa_bridge.parity.pairing import is_blank
 from osa_bridge.parity.probes import PROBES, chosen, derive, not_exercised
 from osa_bridge.parity.recording import Answer, Mode, Source, answering
 from osa_bridge.parity.shrinking import affordable_tries, shrink
 from osa_bridge.parity.verdicts import FAILING, PASSING, Verdict
 from osa_bridge.r import why_unavailable
 from osa_bridge.r.conversion import to_r
+from osa_bridge.r.values import NULL
 from osa_bridge.wording import counted, listed
+
+_ONLY_BLANKS = "Both sides give only NA, as a wrong port would. Add a case on which R has a value."
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,6 @@ def _failure(judge: Judge, port: PythonFunction, trial: _Trial) -> str:
         case = shrink(case, lambda smaller: live.verdict(smaller).fault == found.fault, tries)
         if (small := live.verdict(case)).explanation != found.explanation:
             lines.append(f"In this smaller example: {small.explanation}")
-            lines += [small.cause] if small.cause and not found.cause else []
     names = port.argument_names(len(case))
     calls = judge.reference.call_text(", ".join(names)), f"{port.name}({', '.join(names)})"
     return "\n".join(
@@ -143,12 +146,14 @@ def _agreement(judge: Judge, compared: list[_Trial]) -> str:
 
 
 def _has_values(trial: _Trial) -> bool:
-    """Whether something was compared. Nothing from nothing counts, as when NULL is passed on."""
-    is_empty = trial.case and not any(pasting.count_values(to_r(each)) for each in trial.case)
-    is_answered = trial.found.reference and trial.found.reference.status == "ok"
-    return bool(
-        trial.found.compared or (is_empty and is_answered and trial.found.verdict == "exact")
-    )
+    """Whether more than blanks were compared. Nothing from nothing counts, as NA from NA does."""
+    found, answer = trial.found, trial.found.reference
+    if not answer or answer.status != "ok":
+        return bool(found.compared)
+    if trial.case and all(is_blank(to_r(each)) for each in trial.case):
+        return found.verdict in PASSING
+    is_random = found.verdict == "equivalent"
+    return bool(found.compared) and (is_random or not is_blank(answer.result or NULL))
 
 
 def _concluded(
@@ -172,7 +177,8 @@ def _concluded(
         explanation = _agreement(judge, compared)
     else:
         verdict, found = "not_comparable", own[0].found
-        explanation = f"Nothing was compared. {found.explanation or 'Neither side gives a value.'}"
+        nothing = _ONLY_BLANKS if found.compared else "Neither side gives a value."
+        explanation = f"Nothing was compared. {found.explanation or nothing}"
         if found.reference and found.reference.status != "ok":
             explanation += " If that error is the expected result, pass its wording as raises=."
     answers = (trial.found.reference for trial in own if trial.found.reference)

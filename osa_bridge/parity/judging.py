@@ -20,6 +20,11 @@ Side = Callable[[Trial, int], Answer]
 """A side's answer to a trial, from the seed with this number. It is asked repeatedly."""
 
 _UNSETTLED = Finding("not_comparable", "R warns that its own answer is not settled.")
+_LEFT_OUT = Finding(
+    "not_comparable",
+    "The candidate refuses the rows, and R was given them without a constant column.",
+    cure="Leave that column out of X.",
+)
 _RECORD_MORE = "No more seeds are recorded: compare with live R, or record with this candidate."
 
 
@@ -119,6 +124,9 @@ class TrialJudge:
         seeds = " from the same seeds" * self.seeded
         summary = f"Largest difference {largest:.2g}{seeds} (tolerance {self.tolerance:g})."
         verdict: Verdict = "exact" if largest <= self.tolerance else "different"
+        is_certain = np.abs(theirs - theirs.round()).max(initial=0) <= self.tolerance
+        if verdict == "exact" and self.trial.kind == "classifier" and is_certain:
+            summary += " But all of R's probabilities are 0 or 1: add rows nearer the boundary."
         return self._explained(Finding(verdict, summary, largest, self.tolerance), theirs, ours)
 
     def _by_seeds(self) -> Iterator[Finding]:
@@ -180,6 +188,9 @@ class TrialJudge:
             return _UNSETTLED
         if self.trial.kind not in SUPERVISED:
             return None
+        is_refused = self.trial.as_given and self.candidate(self.trial, 0).status == "refused"
+        if is_refused and any(map(conditioning.LEFT_OUT.search, theirs.warnings)):
+            return _LEFT_OUT
         again = self.reference(self.trial.reordered(), 0)
         if again.status != "ok":
             return None

@@ -60,7 +60,7 @@ def pairs(theirs: Value, ours: Value, free: Freedoms) -> list[Pair]:
 
 def _pairs(theirs: Value, ours: Value, free: Freedoms, path: Path) -> Iterator[Pair]:
     if "NULL" in (theirs.type, ours.type):
-        if _is_one_blank(theirs):
+        if theirs.type != "list" and len(theirs.data) == 1 and is_blank(theirs):
             yield Pair(path, np.array([NA]), np.array([NA]), [None])
         elif len(theirs.data) or len(ours.data):
             raise MismatchError(path, f"is {_described(ours)} where R has {_described(theirs)}.")
@@ -78,8 +78,11 @@ def _pairs(theirs: Value, ours: Value, free: Freedoms, path: Path) -> Iterator[P
         yield from _pairs(their_item, our_item, free, (*path, step))
 
 
-def _is_one_blank(value: Value) -> bool:
-    return value.type != "list" and len(value.data) == 1 and _blanks(_array(value)).all().item()
+def is_blank(value: Value) -> bool:
+    """Whether it holds nothing but NA and NaN, if anything."""
+    if value.type == "list":
+        return all(map(is_blank, value.data))
+    return not len(value.data) or bool(_blanks(_array(value)).all())
 
 
 def _blanks(cells: NDArray[Any]) -> NDArray[np.bool_]:
@@ -252,8 +255,16 @@ def _without_idle_axes(value: Value) -> tuple[NDArray[Any], list[Labels]]:
     return cells.reshape([cells.shape[axis] for axis in axes]), [value.labels[a] for a in axes]
 
 
+@np.errstate(invalid="ignore")
+def _are_labels(cells: NDArray[Any]) -> bool:
+    """Any one value could be renamed to any other, and so could measurements, which never tie."""
+    is_text = cells.dtype == object
+    return cells.size > 1 and (is_text or np.array_equal(cells, cells.round(), equal_nan=True))
+
+
 def _cells(theirs: Value, ours: Value, free: frozenset[str], path: Path) -> Pair:
     (their_cells, labels), (our_cells, our_labels) = map(_without_idle_axes, (theirs, ours))
+    free = free if _are_labels(their_cells) else free - {"labels"}
     their_cells, our_cells = _of_one_kind(theirs, ours, their_cells, our_cells, free, path)
     if their_cells.shape != our_cells.shape:
         hint = " It looks transposed." * (their_cells.shape == our_cells.shape[::-1])

@@ -49,6 +49,9 @@ def _probed(sides: Sides, judge: TrialJudge, forms: list[Trial], is_first: bool)
         if ours.status == "refused" and probe.has_blanks and probe.kind != "imputation":
             return "the candidate refuses blanks"
         summary = f"On {probe.name}: {found.summary.replace(f' on {probe.name}', '')}"
+        if warned := sides.reference(probe, 0).warnings:
+            said = listed((f'"{each}"' for each in dict.fromkeys(warned)), most=3)
+            found = replace(found, details=f"{found.details} There R warned: {said}.".strip())
         example = _example(sides, judge) if is_first else ""
         return replace(found, summary=summary, example=example)
     return "R refuses it" if forms else "nothing to change"
@@ -63,7 +66,10 @@ def _example(sides: Sides, judge: TrialJudge) -> str:
 
         def still_fails(smaller: Case) -> bool:
             trial = probe.derived(probe.name, smaller)
-            if live.reference(trial, 0).status != "ok" or live.candidate(trial, 0).status != status:
+            theirs = live.reference(trial, 0)
+            if theirs.status != "ok" or conditioning.doubts(theirs.warnings):
+                return False
+            if live.candidate(trial, 0).status != status:
                 return False
             again = replace(judge, trial=trial, reference=live.reference, candidate=live.candidate)
             return again.finding().verdict == "different"

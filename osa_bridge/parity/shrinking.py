@@ -40,7 +40,7 @@ def _rounded(column: pd.Series, digits: int) -> pd.Series:
     if column.dtype != np.float64 or not (finite := column[np.isfinite(column)]).any():
         return column
     places = digits - 1 - int(np.floor(np.log10(np.ptp(finite) or finite.abs().max())))
-    return column.where(column.isna(), [round(number, places) for number in column.tolist()])
+    return column.where(column.isna(), [round(number, places) + 0.0 for number in column.tolist()])
 
 
 def shrink(case: Case, still_fails: Callable[[Case], bool], tries: int = TRIES) -> Case:

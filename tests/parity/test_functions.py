@@ -170,3 +170,17 @@ def test_a_verdict_lists_what_was_not_exercised():
     assert found.not_exercised["blanks"] == "R refuses it"
     assert found.not_exercised["few rows"] == "not asked for"
     assert "ties" not in found.not_exercised
+
+
+def test_agreeing_on_nothing_but_blanks_is_no_pass():
+    holed = np.append(x, np.nan)
+    found = compare_function(np.var, "sd", [(holed,)])
+    assert found.verdict == "not_comparable"
+    assert "only NA" in found.explanation
+    assert_same(np.mean, "mean", [(holed,), (x,)])
+
+
+def test_a_port_that_cannot_be_called_has_not_raised_the_expected_error():
+    found = compare_function(lambda a, b: 0, ROOT, [(-1.0,)], raises="negative")
+    assert found.verdict == "different"
+    assert "missing 1 required" in found.explanation

@@ -111,3 +111,32 @@ def test_free_order_finds_any_shuffle_of_tied_rows_despite_rounding(rows, random
     assert told(theirs, ours, "order") == ""
     ours[0, 0] += 0.5
     assert told(theirs, ours, "order") != ""
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ([0, 2, 2, 1], [1, 2, 3, 1]),
+        ([1, 2.5, 2.5, 4], [1, 2, 2, 4]),
+        ([1, 1, 2, 3], [1, 2, 2, 3]),
+        ([True, False, False], [True, True, False]),
+    ],
+    ids=["halves rounded up", "lowest rank of a tie", "the other end of a bin", "> for >="],
+)
+def test_a_few_wrong_counts_are_given_no_cause(theirs, ours):
+    assert told(theirs, ours).endswith(" None")
+
+
+def test_a_formula_is_still_named_in_one_part_of_a_result():
+    assert "(n-1)/n" in told(V, V * [1, 0.9, 1, 1, 1])
+    assert "off by one" in told(np.array([[1, 5], [3, 9]]), np.array([[1, 4], [3, 8]]))
+    assert "variance" not in told(9, 10)
+
+
+def test_rounding_noise_is_no_constant_factor():
+    assert told(V, V[::-1] * 1e-17).endswith(" None")
+
+
+def test_free_labels_do_not_free_measurements():
+    assert "shift of +1" in told(V, V + 1, "labels")
+    assert "result['k']" in told({"g": [1, 1, 2], "k": 2}, {"g": [0, 0, 1], "k": 3}, "labels")

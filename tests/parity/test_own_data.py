@@ -246,3 +246,20 @@ def test_bad_arrays_say_the_way_out(method, options, message):
 @pytest.mark.parametrize("scale", [[1, 1, 1e-12], 1e-12])
 def test_rs_imputer_leaves_no_blank_among_tiny_numbers(scale):
     assert np.isfinite(r.Mice(random_state=1).fit_transform(holed * scale)).all()
+
+
+def test_a_port_that_refuses_a_constant_column_as_mass_does_is_not_called_different():
+    class Strict(native.LDA):
+        def fit(self, X, y):
+            raise ValueError("variable 2 appears to be constant within groups")
+
+    X = np.column_stack([np.sin(np.arange(20)), np.ones(20)])
+    with pytest.raises(AssertionError, match=r"not_comparable.*without a constant column"):
+        assert_parity(Strict, "lda", X=X, y=np.arange(20) % 2, probes=False)
+
+
+def test_a_pass_on_probabilities_of_only_0_and_1_says_so():
+    y = np.arange(20) % 2
+    X = (np.sin(np.arange(20)) + y)[:, None]
+    found = assert_parity(native.LDA, "lda", X=X, y=y, X_test=X + 99, probes=False)
+    assert "probabilities are 0 or 1" in found["explanation"].item()
