@@ -34,7 +34,7 @@ env: $(if $(CONDA),.conda/.tried)
 	@$(MAKE) --no-print-directory installed
 
 test: env
-	$(PYTHON) -m pytest --numprocesses auto $(ARGS)
+	$(PYTHON) -m pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: env
 	$(PYTHON) -m ruff check .

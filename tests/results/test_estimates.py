@@ -45,7 +45,9 @@ def study(size=300, strata=None, sites=None, grades=(), picks=("good", "base"), 
             seen = (odds + rng.normal(0, noise, size)) / (1 + noise**2 / 4)
             key, risks = FitKey("all", method, split=split), expit(seen[test, None] - zeta)
             fit = key.fit_row().assign(selected=method == picks[split % len(picks)])
-            parts.append(scored(key, truth[test], risks, [0.2] * len(zeta), grades) | {"fits": fit})
+            parts.append(
+                scored(key, truth[test], risks, [0.2] * len(zeta), grades[1:]) | {"fits": fit}
+            )
     parts.append({"models": FitKey("all", picks[0]).fit_row().assign(selected=True)})
     parts.append(subgroup_tables(pd.DataFrame(strata, names), list(strata or ())))
     settings = Settings(
