@@ -13,7 +13,18 @@ _ACCURATE = 1e-6
 
 
 def svd(X: ArrayLike) -> SVD:
-    """Base R's `svd(X)`, up to the sign of each pair of singular vectors."""
+    """Base R's `svd(X)`, up to the sign of each pair of singular vectors.
+
+    Parameters
+    ----------
+    X : array of shape (n, p)
+        Finite numbers. They are neither centred nor scaled.
+
+    Returns
+    -------
+    d, u, v
+        A named tuple of the singular values and the left and right vectors, as columns.
+    """
     u, d, v_transposed = np.linalg.svd(finite_matrix(X), full_matrices=False)
     return SVD(d, u, v_transposed.T)
 

@@ -55,7 +55,20 @@ def read_manifest(folder: Path) -> Manifest:
 
 @dataclass
 class Run:
-    """A finished run folder. Tables are read when first asked for."""
+    """A finished run folder. Tables are read when first asked for.
+
+    Attributes
+    ----------
+    folder, manifest
+        Its path, and its settings, versions and list of tables.
+    estimates : DataFrame
+        A row for each `subset`, `method`, `metric` and `group`: its `value`, and the 95% interval
+        from `low` to `high`. A null `group` means all subjects.
+    fits, predictions, metrics, parity : DataFrame
+        The stored tables of those names. `table(name)` gives any other.
+    failures : DataFrame
+        The fits and final models that crashed or raised an error.
+    """
 
     folder: Path
     manifest: Manifest
@@ -120,7 +133,7 @@ def load(folder: str | os.PathLike[str]) -> Run:
     Parameters
     ----------
     folder : path
-        What `run`, `replicate` or `compare` wrote.
+        What `run`, `replicate`, `validate` or `compare` wrote.
     """
     manifest = read_manifest(Path(folder))
     if not manifest.complete:

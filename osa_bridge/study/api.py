@@ -140,7 +140,12 @@ def replicate(
         Your copy of the paper's cohort; by default the synthetic stand-in.
     out : path, optional
         The run folder; by default results/replicate, or results/replicate-grades.
-        The other parameters are those of `run`.
+    study, outcome, positive, negative, grades, id, drop, sheet, dictionary
+        How to read the cohort, as for `run`.
+    sensitivity, prevalence, engine, tune_in, methods, subsets, splits, seed
+        As for `run`.
+    jobs, scheduler, monitor
+        Where the fits run and who is told of their progress, as for `run`.
     """
     if data is None:
         data, study = STAND_IN, study or STAND_IN_STUDY

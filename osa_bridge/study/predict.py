@@ -94,6 +94,12 @@ def predict(
         By default the run's. Either must give the risks that the run stored.
     sheet : str, optional
         The sheet or R frame to read.
+
+    Returns
+    -------
+    risks, cuts, model, log
+        As attributes: each subject's risk and flag, the screening cut of each grade or of the one
+        outcome, the model in words, and what was done to the file.
     """
     run = run if isinstance(run, Run) else load(run)
     stored = run.manifest.settings

@@ -60,7 +60,15 @@ def _as_typed(answers: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def simulate(subjects: int = 200, seed: int = DEFAULT_SEED) -> tuple[pd.DataFrame, str]:
-    """A synthetic cohort as a clinic would export it, and the text of its study file."""
+    """A synthetic cohort as a clinic would export it, and the text of its study file.
+
+    Parameters
+    ----------
+    subjects : int
+        The rows before cleaning, up to 200,000.
+    seed : int
+        The source of every draw. The defaults give the stand-in.
+    """
     if not 1 <= subjects <= MOST_SUBJECTS:
         raise InputError(f"--subjects must be between 1 and {MOST_SUBJECTS:,}, not {subjects}.")
     rng = np.random.default_rng(seed)
@@ -98,5 +106,12 @@ def simulate(subjects: int = 200, seed: int = DEFAULT_SEED) -> tuple[pd.DataFram
 
 
 def synthetic_cohort(subjects: int = 200, seed: int = DEFAULT_SEED) -> Cleaned:
+    """What `load_cohort` makes of `simulate`'s cohort and study file.
+
+    Parameters
+    ----------
+    subjects, seed : int
+        As for `simulate`.
+    """
     raw, text = simulate(subjects, seed)
     return clean(raw, parse_study(text, "The simulated cohort's study file"))

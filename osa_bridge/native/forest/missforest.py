@@ -24,12 +24,28 @@ _LEVELS_PER_GAP = 6
 class MissForest(Imputer):
     """Fills blanks with random forests, sweep after sweep, until the changes stop shrinking.
 
-    A last sweep grows `ntree` trees per column; the earlier ones grow a fifth as many, at least 10.
-    `mtry` defaults to floor(sqrt(p)). `sampsize` caps the rows drawn for each tree. `nominal` lists
-    the positions of columns to impute as classes. Those, and columns of whole numbers, receive only
-    values seen in training. `transform` completes each new row on its own.
+    `transform` completes each new row on its own.
 
-    Fitted: `n_iter_`, the number of sweeps behind the result.
+    Parameters
+    ----------
+    ntree : int
+        The trees for each column in the last sweep. Earlier ones grow a fifth as many, at least 10.
+    maxiter : int
+        The most sweeps, the last included.
+    mtry : int, optional
+        The columns tried at each split. The default is floor(sqrt(p)).
+    sampsize : int, optional
+        The most rows drawn for each tree.
+    nominal : sequence of int
+        The positions of columns to impute as classes. Those, and columns of whole numbers, receive
+        only values seen in training.
+    random_state : int, optional
+        The seed. It does not give the draws of R's missForest.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The number of sweeps behind the result.
     """
 
     def __init__(
