@@ -1,4 +1,4 @@
-"""The pytest plugin: it gives each test a recording of its own. See docs/comparing-functions.md.
+"""The pytest plugin: it gives each test a recording of its own. See docs/comparing.md.
 
 pytest imports this at every start, so it imports only the standard library.
 """

@@ -1,4 +1,4 @@
-"""The MASS, glmnet, bnlearn and randomForest rows of docs/help-page-fits.md, against plain R."""
+"""The MASS, glmnet, bnlearn and randomForest rows of docs/twins.md, against plain R."""
 
 import numpy as np
 import pytest

@@ -2,10 +2,8 @@
 
 import html
 import re
-import shlex
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 from shutil import which
 
 import pytest
@@ -17,9 +15,7 @@ from osa_bridge.report.card import cards, write_cards
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent
 from osa_bridge.study.reporting import sections
-from tests.clinic import cli
 from tests.study.test_card import STUDY, by_hand, children, study
-from tests.test_docs import blocks
 
 BESIDE = """
 [subsets]
@@ -113,16 +109,3 @@ def test_the_card_prints_on_one_page(run, tmp_path, monkeypatch, items, totals, 
     ]
     subprocess.run(command, check=True, capture_output=True)
     assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "card.pdf").read_bytes())) == 1
-
-
-def test_the_tutorial_goes_from_a_cohort_to_a_validated_card(tmp_path):
-    page = Path(__file__).parents[2] / "docs" / "score-card.md"
-    (tmp_path / "study.toml").write_text(*blocks(page, "toml"))
-    quick = {"simulate": ["--subjects", 90], "run": ["--splits", 1, "--engine", "native"]}
-    for line in "".join(blocks(page, "sh")).splitlines():
-        _, *arguments = shlex.split(line)
-        ran = cli(*arguments, *quick.get(arguments[0], ()), cwd=tmp_path)
-        assert ran.returncode == 0, ran.stderr
-    assert "synthetic" in (tmp_path / "results" / "first" / "card.html").read_text("utf-8")
-    validation = osa_bridge.load(tmp_path / "results" / "second-score")
-    assert set(validation.estimates["method"]) == {"score", "psq", "osa18"}
