@@ -24,7 +24,7 @@ _BLANKED: dict[Action, str] = {"missing code": "Missing codes", "unreadable": "U
 
 def _data(view: RunView) -> str:
     cohort, codebook = view.cohort, view.cohort.codebook
-    (subjects, inputs), counts = cohort.answers.shape, cohort.outcome.value_counts()
+    subjects, inputs, counts = len(cohort.outcome), len(view.inputs), cohort.outcome.value_counts()
     if view.graded:
         sizes = (f"{counts[code]:,} of grade {name}" for code, name in view.classes.items())
         classes = f"{listed(sizes)} ({codebook.outcome})"
