@@ -49,7 +49,7 @@ def _verdicts(run: Run) -> Section:
         remarks=parity["notes"].to_frame("Evidence"),
     )
     nothing = " Nothing was compared." * (set(parity["verdict"]) == {"not_comparable"})
-    return Section("Verdicts", [Note(f"{tally(parity)}.{nothing}"), table, Bullets(_MEANINGS)])
+    return Section("Verdicts", [Note(f"{tally(parity)}.{nothing}"), Bullets(_MEANINGS), table])
 
 
 def _cures(run: Run) -> Section:
@@ -120,7 +120,8 @@ def _timings(run: Run) -> Section:
     )
     caption = (
         "One fit and prediction with its input checks, after an earlier fit has started R and "
-        "loaded each side's code. A single timing is rough."
+        "loaded each side's code. A single timing is rough. If R's answers were replayed, so were "
+        "its times, which may be another machine's."
     )
     table = Table("parity timings", "Time per fit", caption, frame, digits=1)
     return Section("Timings", [table] if len(frame) else [])

@@ -18,8 +18,8 @@ ENOUGH_OF_A_CLASS = 100
 """The usual least number of cases, and of controls, for a validation."""
 
 _HOW = (
-    "The model and its screening cut were applied as the study stored them, with blanks filled "
-    "from the study's subjects. Nothing was fitted to this cohort, apart from the recalibration "
+    "The model and its screening cut were applied as the study stored them, and blanks were "
+    "handled as in the study. Nothing was fitted to this cohort, apart from the recalibration "
     "that is shown for comparison. Intervals are DeLong's for the AUC, Wilson's for shares and "
     "for observed over expected, and normal for the rest; all are widened where rows repeat a "
     "subject. The smooth curve is a logistic regression on a restricted cubic spline of the log "

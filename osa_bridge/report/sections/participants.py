@@ -106,8 +106,9 @@ def characteristics(view: RunView) -> Table:
     return Table(
         "characteristics",
         "Characteristics of the subjects",
-        "Counts, with the share of those who answered, before imputation. Quartiles and "
-        f"answers of fewer than {FEWEST_DESCRIBED} subjects are withheld.",
+        "Counts, with the share of those who answered, before imputation. Quartiles of fewer "
+        f"than {FEWEST_DESCRIBED} subjects are withheld, and so is the name of an answer that "
+        "fewer gave in all. A count can be smaller.",
         shown,
         data=data,
         stacked=view.graded,

@@ -68,7 +68,8 @@ def result_table(view: ValidationView, cut: str | None) -> Table:
         )
     frame = pd.DataFrame(shown, columns=["Measure", "This cohort", "The study"])
     title = view.titled("The model in this cohort", cut)
-    return Table("validation", title, caption, frame, data=pd.DataFrame(rows), subset=cut or "")
+    data = pd.DataFrame(rows)
+    return Table("validation", title, caption, frame, data=data, subset=cut or "", stacked=True)
 
 
 def two_by_two(view: ValidationView, cut: str | None) -> Table:
