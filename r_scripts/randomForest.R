@@ -14,7 +14,9 @@ fit_forest <- function(x, y, classify = TRUE, level_counts = 0, importance = FAL
     permutation = if (importance) measures[, -ncol(measures), drop = FALSE],
     predicted = as.numeric(model$predicted),
     times = model$oob.times,
-    votes = if (classify) round(unclass(replace(model$votes, is.na(model$votes), 0)) * model$oob.times),
+    votes = if (classify) {
+      round(unclass(replace(model$votes, is.na(model$votes), 0)) * model$oob.times)
+    },
     errors = if (classify) model$err.rate[, "OOB"] else model$mse
   )
 }

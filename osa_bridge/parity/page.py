@@ -120,8 +120,7 @@ def _timings(run: Run) -> Section:
     )
     caption = (
         "One fit and prediction with its input checks, after an earlier fit has started R and "
-        "loaded each side's code. A single timing is rough. If R's answers were replayed, so were "
-        "its times, which may be another machine's."
+        "loaded each side's code. A single timing is rough."
     )
     table = Table("parity timings", "Time per fit", caption, frame, digits=1)
     return Section("Timings", [table] if len(frame) else [])

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from osa_bridge.errors import InputError
 from osa_bridge.execution.workers import Workers
 from osa_bridge.modelling.splits import derived_seed
@@ -80,9 +82,11 @@ class Sides:
 
     def seconds(self, trial: Trial) -> list[float]:
         """R's time and the candidate's, from a second fit: the first pays for starting up."""
+        if self.source.mode == "replay":
+            return [np.nan, np.nan]  # A recorded time is another machine's.
         asked, key = self.comparison, self.key(trial, 0)
         theirs, ours = self.reference(trial, 0), self.candidate(trial, 0)
-        if theirs.status == "ok" and self.source.mode != "replay":
+        if theirs.status == "ok":
             again = self.ask(asked.reference, trial, key[1])
             theirs = self.source.asked[key] = replace(theirs, seconds=again.seconds)
         if ours.status == "ok":
