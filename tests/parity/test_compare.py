@@ -39,8 +39,9 @@ def test_without_r_every_twin_passes_on_the_recording(no_r, tmp_path):
     assert set(unjudged["method"]) == {"qda", "lr", "glm"}
     assert "craniofacial" not in set(unjudged["subset"])
     page = (tmp_path / "report.html").read_text("utf-8")
-    for expected in ("R was not run", "Time per fit", "difference from the reference"):
+    for expected in ("R was not run", "difference from the reference"):
         assert expected in page
+    assert "Time per fit" not in page
 
 
 def test_without_r_a_users_cohort_is_told_how_to_get_it(no_r):
@@ -128,6 +129,7 @@ def test_a_users_cohort_is_compared_with_live_r(tmp_path):
     assert list(run.parity["method"]) == list(COMPARABLE)
     assert set(run.parity["verdict"]) <= {"exact", "equivalent"}
     assert (run.parity[["reference_seconds", "candidate_seconds"]] > 0).all(axis=None)
+    assert "Time per fit" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.r
