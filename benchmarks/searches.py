@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from operator import eq
 from typing import Any
 
 import numpy as np
@@ -46,5 +45,5 @@ def cases(scale: int) -> Iterator[Case]:
             target=4,
             ours=partial(search, METHODS[method], "native", design, SEED),
             theirs=partial(_grid_search, method, design),
-            agree=eq,
+            agree=lambda ours, theirs: ours[0] == theirs,
         )
