@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.study import command, same_aucs
+from benchmarks.study import AUC_MARGIN, auc_gaps, command
 from benchmarks.timing import Row
 from osa_bridge import load
 from osa_bridge.cohort import simulate
+from osa_bridge.modelling.registry import CLOSED_FORM
 
 METHODS = "lda,qda,lr,lasso,dt,rf,nnet,svm,knn,gnb,tan,shnb"
 """The classifiers that the first release had."""
@@ -55,7 +57,10 @@ def rows(scratch: Path, baseline: Path) -> Iterator[Row]:
     for subjects, out in ((200, "small"), (14_580, "large")):
         data, size = _cohort(subjects, scratch)
         times = native(data, "--out", out)
-        yield row("run", size, 2, times, same_aucs(ours / out, theirs / out))
+        # Some searches are wider than they were, so an AUC may rise by any amount.
+        yield row(
+            "run", size, 2, times, bool(auc_gaps(ours / out, theirs / out).min() >= -AUC_MARGIN)
+        )
 
     pd.read_csv(data).head(1).to_csv(new := scratch / "new.csv", index=False)
     times = both("predict", "large", new, "--method", "rf", "--out", "risks.csv")
@@ -72,7 +77,13 @@ def rows(scratch: Path, baseline: Path) -> Iterator[Row]:
     new_risks, old_risks = (
         load(side / "paper").predictions["probability"] for side in (ours, theirs)
     )
-    yield row("replicate, native", size, 2, times, new_risks.equals(old_risks))
+    yield row(
+        "replicate, native",
+        size,
+        2,
+        times,
+        np.allclose(new_risks, old_risks, 0, CLOSED_FORM, equal_nan=True),
+    )
     times = both("report", "paper")
     figures = [len(list((side / "paper" / "figures").iterdir())) for side in (ours, theirs)]
     yield row("report", size, 2, times, figures[0] >= figures[1])

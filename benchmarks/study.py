@@ -34,14 +34,13 @@ def command(
     return timed(start)[0]
 
 
-def same_aucs(ours: Path, theirs: Path) -> bool:
-    """Whether each classifier's AUC, averaged over the fits that both runs made, is close."""
+def auc_gaps(ours: Path, theirs: Path) -> pd.Series:
+    """How much higher each classifier's AUC is, averaged over the fits that both runs made."""
     left, right = (load(folder).metrics.query("metric == 'auc'") for folder in (ours, theirs))
     pairs = left.merge(right, on=["subset", "method", "split"])
     # Unpenalised regression has no defined answer at p > n.
     pairs = pairs[(pairs["method"] != "lr") | (pairs["subset"] == "craniofacial")]
-    gaps = (pairs["value_x"] - pairs["value_y"]).groupby(pairs["method"]).mean()
-    return bool(gaps.abs().max() <= AUC_MARGIN)
+    return (pairs["value_x"] - pairs["value_y"]).groupby(pairs["method"]).mean()
 
 
 def search_agreement(scratch: Path) -> str:
@@ -88,7 +87,7 @@ def rows(scratch: Path, peer_splits: int) -> Iterator[Row]:
         cache = scratch / f"{engine}-cache"
         cold = replicate(engine, f"{engine}-cold", cache=cache)
         warm = replicate(engine, engine, cache=cache)
-        agree = same_aucs(scratch / engine, scratch / "plain")
+        agree = bool(auc_gaps(scratch / engine, scratch / "plain").abs().max() <= AUC_MARGIN)
         yield Row(name, peer, SIZE, warm, peer_seconds, target, agree, cold, note)
 
     alone = replicate("native", "alone", "--jobs", 1, cache=cache)
