@@ -287,9 +287,6 @@ class Evaluation:
     ) -> Estimate:
         return self.measures(subset, method, group)[metric]
 
-    def slope(self, subset: str | None, method: str) -> float:
-        return self.estimate(subset, method, at_cut("calibration_slope", self.cuts[0])).mean
-
     def screening(self, subset: str | None, method: str, cut: str | None = None) -> Screening:
         """At the named cut between grades, or at the lowest."""
         scored, cut = self.test_set(subset, method), cut or self.cuts[0]
