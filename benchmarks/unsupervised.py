@@ -13,8 +13,8 @@ from benchmarks.harness import Case, synthetic_rows
 from osa_bridge.cluster import DBSCAN, Spectral, search
 from osa_bridge.cluster.graph import similarities
 from osa_bridge.cluster.selection import best_case, f1_score
+from osa_bridge.cluster.space import Space
 from osa_bridge.explore import DISTANCES, Cover, MapperGraph, distances, mapper, unit_range
-from osa_bridge.explore.space import Space
 
 MAPPER_ROWS = 10_000
 Scores = dict[str, tuple[float, float]]

@@ -13,8 +13,8 @@ from osa_bridge.modelling.registry import METHODS
 PACKAGE = Path(osa_bridge.__file__).parent
 LAYERS = [
     "__main__", "cli", "parity", "study", "paper", "report", "modelling", "execution",
-    "cohort", "r", "native", "estimators",
-    "cluster", "explore", "results", "wording", "resources", "parameters", "errors", "lazy",
+    "cohort", "cluster", "r", "native", "estimators",
+    "explore", "results", "wording", "resources", "parameters", "errors", "lazy",
 ]  # fmt: skip
 
 

@@ -5,16 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from osa_bridge.cluster.linkage import Linkage
+from osa_bridge.cluster.space import NEIGHBOURS, Space
 from osa_bridge.errors import InputError
-from osa_bridge.explore.space import Floats, Integers, Space, distances
-
-NEIGHBOURS = (2, 3, 5, 10, 25)
-"""The values of k that a search tries. They hold those of the paper's Table 11."""
+from osa_bridge.explore.space import Integers, distances
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
@@ -70,16 +68,13 @@ def by_size(labels: Integers) -> Integers:
     return (-np.bincount(cluster)).argsort(kind="stable").argsort()[cluster]
 
 
-def components(lengths: Floats, count: int) -> Integers:
+def components(tree: Linkage, count: int) -> Integers:
     """Join pairs, shortest first, for as long as `count` components remain. Largest first.
 
     Pairs of equal length join together, so the result does not hang on the order of the rows.
     If that leaves too many components, the smallest are pooled. Copies are never parted.
     """
-    if not lengths.size:
-        return np.zeros(1, dtype=np.intp)
-    tree = linkage(lengths, "single")
-    heights = np.append(tree[:, 2], np.inf)
+    heights = np.sort(tree.lengths)
     too_far = heights[max(len(heights) - count, 0)]
     scale = heights[heights < too_far].max(initial=0)
-    return np.minimum(by_size(fcluster(tree, scale, "distance")), count - 1)
+    return np.minimum(by_size(tree.cut(scale)), count - 1)

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from osa_bridge.cluster.base import Clusterer, by_first_row, components, neighbour_counts
+from osa_bridge.cluster.linkage import single_linkage
+from osa_bridge.cluster.space import Space
 from osa_bridge.errors import InputError
-from osa_bridge.explore.space import Floats, Integers, Space
+from osa_bridge.explore.space import Floats, Integers
 from osa_bridge.parameters import require_counts
 
 EPS_QUANTILES = np.geomspace(0.001, 0.9, 20)
@@ -55,16 +55,15 @@ class DBSCAN(Clusterer):
             return labels
         if self.min_samples not in space.trees:
             # Two rows are linked cores from the eps that covers their distance and both reaches.
-            linked_at = np.maximum(np.maximum(space.matrix, reach), reach[:, None])
-            space.trees[self.min_samples] = linkage(squareform(linked_at, checks=False), "single")
-        joined = fcluster(space.trees[self.min_samples], self.eps, "distance")
-        labels[core] = by_first_row(joined[core])
+            space.trees[self.min_samples] = single_linkage(space.matrix, floors=reach)
+        labels[core] = by_first_row(space.trees[self.min_samples].cut(self.eps)[core])
 
-        others = np.flatnonzero(~core & (space.reach(1) <= self.eps))
-        row, neighbour = np.nonzero((space.matrix[others] <= self.eps) & core)
-        # A row that borders on two clusters joins the one that was found first.
-        labels[others[row]] = len(space)
-        np.minimum.at(labels, others[row], labels[neighbour])
+        # A row that is no core has too few neighbours for any to be missing here.
+        rows, lengths = (each[~core] for each in space.nearest(self.min_samples - 1))
+        # One that borders on two clusters joins the one that was found first.
+        bordering = core[rows] & (lengths <= self.eps)
+        first = labels[rows].min(axis=1, where=bordering, initial=len(space))
+        labels[~core] = np.where(first < len(space), first, -1)
         return labels
 
     def grid(self, space: Space) -> dict[str, list[Any]]:
@@ -112,14 +111,14 @@ class CutClusterClassify(Clusterer):
 
     def label(self, space: Space) -> Integers:
         require_counts(n_clusters=self.n_clusters, k=self.k)
-        if self.n_samples is not None:
-            require_counts(n_samples=self.n_samples)
+        require_counts(optional=True, n_samples=self.n_samples)
         count = min(self.n_samples or len(space) // 2, len(space))
         reach = space.reach(self.k)
-        kept = np.flatnonzero(reach <= np.sort(reach)[count - 1])
-        to_kept = space.matrix.take(kept, axis=1)
-        clusters = components(squareform(to_kept[kept], checks=False), self.n_clusters)
-        return clusters[to_kept.argmin(axis=1)]
+        kept = reach <= np.sort(reach)[count - 1]
+        labels = np.empty(len(space), dtype=np.intp)
+        tree = single_linkage(space.matrix, floors=np.where(kept, 0, np.inf))
+        labels[kept] = components(tree, self.n_clusters)
+        return labels[space.nearest_among(kept)]
 
     def grid(self, space: Space) -> dict[str, list[Any]]:
         counts = {max(round(share * len(space)), 2) for share in KEPT_SHARES.tolist()}

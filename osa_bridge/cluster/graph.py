@@ -1,28 +1,52 @@
 """Clusterings that cut a graph of the sample."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import squareform
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from sklearn.cluster import KMeans
 
 from osa_bridge.cluster.base import Clusterer, by_size, components, neighbour_counts
+from osa_bridge.cluster.linkage import single_linkage
+from osa_bridge.cluster.space import Space
 from osa_bridge.explore.embedding import leading_eigenpairs
-from osa_bridge.explore.space import Floats, Integers, Space
+from osa_bridge.explore.space import Floats, Integers
 from osa_bridge.parameters import require_counts
 
-
-def local_distances(space: Space, k: int) -> Floats:
-    """d(i, j) / sqrt(d_k(i) d_k(j)): each distance in units of the spacing at its two ends."""
-    root = np.sqrt(space.radius(k))
-    return space.matrix / np.outer(root, root)
+_FEWEST_FOR_LANCZOS = 400
+_LANCZOS_RESTARTS = 30
 
 
 def similarities(space: Space, k: int) -> Floats:
     """The edge weights of a graph with no loops. A floor keeps every row's degree above zero."""
-    weights = np.exp(-np.minimum(local_distances(space, k) ** 2, 30))
+    radius = space.radius(k)
+    weights = np.square(space.matrix)
+    weights /= radius
+    weights /= -radius[:, None]
+    np.exp(np.maximum(weights, -30, out=weights), out=weights)
     np.fill_diagonal(weights, 0)
     return weights
+
+
+def laplacian_embedding(similarity: Floats, count: int) -> Floats:
+    """The normalised Laplacian's first `count` eigenvectors, over the root of each degree."""
+    root = np.sqrt(similarity.sum(axis=1))
+    # Lanczos's method can miss a repeated eigenvalue. So it is asked for one vector alone: the
+    # second, once the first, which is known, has been moved to the other end of the spectrum.
+    if count == 2 and len(root) >= _FEWEST_FOR_LANCZOS:
+        first = root / np.linalg.norm(root)
+        rest = LinearOperator(
+            similarity.shape,
+            lambda vector: similarity @ (vector / root) / root - 2 * (first @ vector) * first,
+            dtype=np.float64,
+        )
+        start = np.random.default_rng(0).normal(size=len(root))
+        # It is slow where the next eigenvalues lie close, as on a long chain of rows.
+        with suppress(ArpackError):
+            second = eigsh(rest, 1, which="LA", v0=start, maxiter=_LANCZOS_RESTARTS)[1]
+            return np.column_stack([first, second]) / root[:, None]
+    return leading_eigenpairs(similarity / np.outer(root, root), count)[1] / root[:, None]
 
 
 class CkNN(Clusterer):
@@ -67,12 +91,13 @@ class CkNN(Clusterer):
 
     def label(self, space: Space) -> Integers:
         require_counts(n_clusters=self.n_clusters, k=self.k)
-        lengths = squareform(local_distances(space, self.k), checks=False)
-        if self.n_neighbors is not None:
-            require_counts(n_neighbors=self.n_neighbors)
-            beyond = space.matrix > space.reach(self.n_neighbors)
-            lengths += lengths.max() * squareform(beyond & beyond.T, checks=False)
-        return components(lengths, self.n_clusters)
+        require_counts(optional=True, n_neighbors=self.n_neighbors)
+        tree = single_linkage(
+            space.matrix,
+            units=np.sqrt(space.radius(self.k)),
+            first_within=np.inf if self.n_neighbors is None else space.reach(self.n_neighbors),
+        )
+        return components(tree, self.n_clusters)
 
     def grid(self, space: Space) -> dict[str, list[Any]]:
         return {"n_neighbors": [None, 3, 7], "k": neighbour_counts(space)}
@@ -120,13 +145,10 @@ class Spectral(Clusterer):
 
     def label(self, space: Space) -> Integers:
         require_counts(n_clusters=self.n_clusters, k=self.k)
-        first_copy = space.matrix.argmin(axis=1)
+        first_copy = space.nearest(0)[0][:, 0]
         count = min(self.n_clusters, len(np.unique(first_copy)))
-        similarity = similarities(space, self.k)
-        root_degree = np.sqrt(similarity.sum(axis=1))
-        _, vectors = leading_eigenpairs(similarity / np.outer(root_degree, root_degree), count)
         # Where eigenvalues tie, an eigenvector may differ between copies of one row.
-        embedding = (vectors / root_degree[:, None])[first_copy]
+        embedding = laplacian_embedding(similarities(space, self.k), count)[first_copy]
         means = KMeans(count, n_init=10, random_state=self.random_state)
         return by_size(means.fit_predict(embedding))
 

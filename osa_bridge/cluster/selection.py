@@ -1,7 +1,6 @@
 """Choosing a clusterer's parameters: with the true labels as the paper does, or without them."""
 
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -11,8 +10,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from osa_bridge.cluster.base import Clusterer
+from osa_bridge.cluster.space import Space
 from osa_bridge.errors import InputError
-from osa_bridge.explore.space import Flags, Integers, Space
+from osa_bridge.explore.space import Flags, Floats, Integers
 
 SMALLEST_SHARE = 0.05
 """A split that parts fewer of the rows than this from the rest has only found outliers."""
@@ -35,19 +35,17 @@ def smaller_share(group: Flags) -> float:
     return min(inside, len(group) - inside) / len(group)
 
 
-def silhouette(space: Space, group: Flags) -> float:
-    """The mean silhouette width of a split in two; NaN if one side is empty."""
-    inside = np.count_nonzero(group)
-    if inside in (0, len(group)):
-        return np.nan
-    to_inside = space.matrix @ group.astype(np.float64)
-    to_own = np.where(group, to_inside, space.totals - to_inside)
-    own_size = np.where(group, inside, len(group) - inside)
+def silhouettes(space: Space, groups: Flags) -> Floats:
+    """The mean silhouette width of each row's split in two; NaN if one side is empty."""
+    inside = groups.sum(axis=1, keepdims=True)
+    to_inside = groups.astype(np.float64) @ space.matrix
+    to_own = np.where(groups, to_inside, space.totals - to_inside)
+    own_size = np.where(groups, inside, len(space) - inside)
     within = to_own / np.maximum(own_size - 1, 1)
-    between = (space.totals - to_own) / (len(group) - own_size)
+    between = (space.totals - to_own) / np.maximum(len(space) - own_size, 1)
     wider = np.maximum(within, between)
-    defined = (own_size > 1) & (wider > 0)
-    return float(((between - within)[defined] / wider[defined]).sum() / len(group))
+    widths = (between - within) / np.where((own_size > 1) & (wider > 0), wider, np.inf)
+    return np.where(own_size[:, 0] < len(space), widths.mean(axis=1), np.nan)
 
 
 def outside_largest(labels: Integers) -> Flags:
@@ -76,7 +74,8 @@ def _candidates(model: Clusterer, space: Space) -> Iterator[tuple[dict[str, Any]
     grid = model.grid(space)
     for values in product(*grid.values()):
         parameters = dict(zip(grid, values, strict=True))
-        yield parameters, copy(model).set_params(**parameters).label(space)
+        model.__dict__.update(parameters)  # set_params takes longer than a small fit.
+        yield parameters, model.label(space)
 
 
 def search(clusterer: Clusterer, X: ArrayLike, y: ArrayLike | None = None) -> Choice:
@@ -99,16 +98,18 @@ def search(clusterer: Clusterer, X: ArrayLike, y: ArrayLike | None = None) -> Ch
         raise InputError("y must hold one outcome for each row, coded 0 or 1.")
     truth = None if y is None else np.asarray(y, dtype=bool)
 
-    def split(labels: Integers) -> Flags:
-        return outside_largest(labels) if truth is None else best_case(labels, truth)
+    # Many candidates give the same two groups, which need judging once.
+    distinct: dict[bytes, tuple[dict[str, Any], Integers, Flags]] = {}
+    for parameters, labels in _candidates(model, space):
+        group = outside_largest(labels) if truth is None else best_case(labels, truth)
+        distinct.setdefault(group.tobytes(), (parameters, labels, group))
+    widths = silhouettes(space, np.array([group for *_, group in distinct.values()])).tolist()
 
-    def merit(labels: Integers) -> tuple[float, ...]:
-        group = split(labels)
+    def merit(choice: Choice) -> tuple[float, ...]:
         if truth is not None:
-            return (f1_score(truth, group),)
-        share = smaller_share(group)
-        return share >= SMALLEST_SHARE, silhouette(space, group) if share else -np.inf
+            return (f1_score(truth, choice.group),)
+        share = smaller_share(choice.group)
+        return share >= SMALLEST_SHARE, choice.silhouette if share else -np.inf
 
-    parameters, labels = max(_candidates(model, space), key=lambda candidate: merit(candidate[1]))
-    group = split(labels)
-    return Choice(parameters, labels, group, silhouette(space, group))
+    choices = zip(distinct.values(), widths, strict=True)
+    return max((Choice(*found, width) for found, width in choices), key=merit)

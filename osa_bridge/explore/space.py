@@ -1,8 +1,6 @@
 """The paper's five distances, defined for every pair of rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -48,7 +46,7 @@ def _cosines(rows: Floats) -> Floats:
     unit = rows / np.where(flat, 1, length)[:, None]
     cosines = unit @ unit.T
     cosines[np.ix_(flat, flat)] = 1
-    return cosines.round(DECIMALS)
+    return cosines.round(DECIMALS, out=cosines)
 
 
 def _row_correlations(rows: Floats) -> Floats:
@@ -79,46 +77,3 @@ def distances(X: ArrayLike, metric: str = "euclidean") -> Floats:
     if metric not in DISTANCES:
         raise InputError(f'"{metric}" is not a distance. Choose one of: {", ".join(DISTANCES)}.')
     return DISTANCES[metric](np.ascontiguousarray(as_rows(X)))
-
-
-@dataclass
-class Space:
-    """A distance matrix, with what the candidates of a parameter search can share."""
-
-    matrix: Floats
-    trees: dict[int, Floats] = field(default_factory=dict, repr=False)
-    """DBSCAN's merge tree for each `min_samples`: one tree answers every `eps`."""
-
-    def __len__(self) -> int:
-        return len(self.matrix)
-
-    @cached_property
-    def pairs(self) -> Floats:
-        """The distance of each pair, once."""
-        return squareform(self.matrix, checks=False)
-
-    @cached_property
-    def totals(self) -> Floats:
-        return self.matrix.sum(axis=1)
-
-    @cached_property
-    def _ascending(self) -> Floats:
-        return np.sort(self.matrix, axis=1)
-
-    def reach(self, k: int) -> Floats:
-        """The distance from each row to its k-th nearest other row, or its farthest if fewer."""
-        return self._ascending[:, min(k, len(self) - 1)].copy()
-
-    def radius(self, k: int) -> Floats:
-        """`reach`, made safe to divide by.
-
-        A row with k copies has a reach of zero. It gets half the smallest reach that is not zero,
-        which keeps it the densest without letting it dwarf the rest.
-        """
-        reach = self.reach(k)
-        positive = reach[reach > 0]
-        return np.maximum(reach, positive.min() / 2 if positive.size else 1.0)
-
-    def density(self, k: int) -> Floats:
-        """The paper's sample density, q_k."""
-        return 1 / self.radius(k)

@@ -6,6 +6,7 @@ import sklearn.cluster
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score, silhouette_score
@@ -23,10 +24,11 @@ from osa_bridge.cluster import (
 )
 from osa_bridge.cluster.density import otsu_threshold
 from osa_bridge.cluster.graph import similarities
-from osa_bridge.cluster.selection import best_case, outside_largest, silhouette
+from osa_bridge.cluster.linkage import single_linkage
+from osa_bridge.cluster.selection import best_case, outside_largest, silhouettes
+from osa_bridge.cluster.space import Space
 from osa_bridge.errors import InputError
 from osa_bridge.explore import DISTANCES, distances
-from osa_bridge.explore.space import Space
 
 CLUSTERERS = [DBSCAN, CutClusterClassify, Spectral, CkNN, DensityThreshold]
 SHAPES = {
@@ -168,8 +170,35 @@ def test_bad_parameters_are_named(clusterer, message):
 
 def test_the_silhouette_equals_scikit_learns():
     X, truth = SHAPES["moons"]
-    for group in (truth == 1, np.arange(300) == 7):
-        assert silhouette(Space(distances(X)), group) == pytest.approx(silhouette_score(X, group))
+    groups = np.array([truth == 1, np.arange(300) == 7, truth < 2, truth > 2])
+    expected = [*(silhouette_score(X, group) for group in groups[:2]), np.nan, np.nan]
+    assert silhouettes(Space(distances(X)), groups) == pytest.approx(expected, nan_ok=True)
+
+
+@given(scores, st.integers(1, 3), st.integers(1, 30), st.data())
+def test_linkage_and_neighbours_equal_scipys_and_a_full_sort(X, height, k, data):
+    X = np.vstack([X, X + 1, X[::-1] * 2])
+    space = Space(distances(X, "manhattan"))
+    theirs = fcluster(linkage(space.pairs, "single"), height, "distance")
+    assert adjusted_rand_score(theirs, single_linkage(space.matrix).cut(height)) == 1
+    chosen = np.arange(len(X)) >= data.draw(st.integers(0, len(X) - 1))
+    assert (space.nearest_among(chosen) == np.where(chosen, space.matrix, np.inf).argmin(1)).all()
+    assert (space.nearest(k)[0] == space.matrix.argsort(kind="stable")[:, : k + 1]).all()
+
+
+@pytest.mark.parametrize("shape", ["cloud", "islands", "chain"])
+def test_spectral_on_many_rows_gives_the_labels_of_a_full_decomposition(shape, monkeypatch):
+    cloud = np.random.default_rng(0).normal(size=(450, 5))
+    islands, chain = cloud + 1000 * (cloud[:, :1] > 1), np.arange(450.0)[:, None] ** 1.1
+    X = {"cloud": cloud, "islands": islands, "chain": chain}[shape]
+    labels = Spectral().fit_predict(X)
+    monkeypatch.setattr(graph, "_FEWEST_FOR_LANCZOS", 451)
+    assert labels.tolist() == Spectral().fit_predict(X).tolist()
+
+
+def test_distances_that_overflow_are_refused():
+    with pytest.raises(InputError, match="overflow"):
+        CkNN().fit(1e200 * np.eye(3))
 
 
 def test_the_truth_names_two_groups_and_places_the_outliers():

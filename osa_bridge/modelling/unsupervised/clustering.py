@@ -8,8 +8,9 @@ import pandas as pd
 
 from osa_bridge.cluster import search
 from osa_bridge.cluster.selection import SMALLEST_SHARE, smaller_share
+from osa_bridge.cluster.space import Space
 from osa_bridge.explore.embedding import kernel_pca
-from osa_bridge.explore.space import DISTANCES, Flags, Floats, Space, distances
+from osa_bridge.explore.space import DISTANCES, Flags, Floats, Integers, distances
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.modelling.unsupervised.inputs import IMPLEMENTATION, Inputs, Sample
 from osa_bridge.results.metrics import clustering_metrics
@@ -84,41 +85,32 @@ def _histogram(key: FitKey, space: Space) -> pd.DataFrame:
     return key.rows(low=edges[:-1], high=edges[1:], pairs=counts)
 
 
-def _matrices(inputs: Inputs, sample: Sample, spaces: dict[str, Space]) -> pd.DataFrame:
-    """Negative subjects first and each group densest first, which says nothing of the file."""
-    shown = inputs.draw(len(sample.X), MATRIX_SUBJECTS)
-    spacing = spaces["euclidean"].reach(DENSITY_NEIGHBOURS)
-    shown = shown[np.lexsort((spacing[shown], sample.truth[shown]))]
+def _matrix(key: FitKey, matrix: Floats, shown: Integers, truth: Integers) -> pd.DataFrame:
     row, column = np.triu_indices(len(shown))
-    return pd.concat(
-        replace(inputs.key, variant=metric).rows(
-            row=row,
-            column=column,
-            row_truth=sample.truth[shown[row]],
-            distance=spaces[metric].matrix[shown[row], shown[column]],
-        )
-        for metric in MATRIX_DISTANCES
-    )
+    distance = matrix[shown[row], shown[column]]
+    return key.rows(row=row, column=column, row_truth=truth[shown[row]], distance=distance)
 
 
 def geometry(inputs: Inputs) -> Tables:
     """The distribution of each distance; on an outermost subset, also kernel PCA and matrices."""
     sample = inputs.sample()
-    spaces = {metric: Space(distances(sample.X, metric)) for metric in DISTANCES}
-    tables = {
-        "distance_histograms": pd.concat(
-            _histogram(replace(inputs.key, variant=metric), space)
-            for metric, space in spaces.items()
-        )
-    }
+    euclidean = Space(distances(sample.X))
+    # Negative subjects first and each group densest first, which says nothing of the file.
+    shown = inputs.draw(len(sample.X), MATRIX_SUBJECTS)
+    shown = shown[np.lexsort((euclidean.reach(DENSITY_NEIGHBOURS)[shown], sample.truth[shown]))]
+    histograms, matrices = [], []
+    for metric in DISTANCES:
+        key = replace(inputs.key, variant=metric)
+        space = euclidean if metric == "euclidean" else Space(distances(sample.X, metric))
+        histograms.append(_histogram(key, space))
+        if inputs.is_outermost and metric in MATRIX_DISTANCES:
+            matrices.append(_matrix(key, space.matrix, shown, sample.truth))
+    tables = {"distance_histograms": pd.concat(histograms)}
     if inputs.is_outermost:
         x, y = kernel_pca(sample.X).T
+        density = euclidean.density(DENSITY_NEIGHBOURS)
         tables["embeddings"] = inputs.key.rows(
-            subject=sample.subjects,
-            truth=sample.truth,
-            x=x,
-            y=y,
-            density=spaces["euclidean"].density(DENSITY_NEIGHBOURS),
+            subject=sample.subjects, truth=sample.truth, x=x, y=y, density=density
         )
-        tables["distance_matrices"] = _matrices(inputs, sample, spaces)
+        tables["distance_matrices"] = pd.concat(matrices)
     return tables
