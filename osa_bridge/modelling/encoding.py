@@ -14,14 +14,20 @@ Encoding = Literal["numbers", "scaled", "mixed", "levels", "answers"]
 Indicators = dict[str, list[int]]
 
 
+def _level_counts(answers: pd.Series) -> dict[Any, int]:
+    """How often each level is given, in their order, and without those that never are."""
+    given = pd.Categorical(answers)
+    counts = np.bincount(given.codes[given.codes >= 0], minlength=len(given.categories))
+    return {level: n for level, n in zip(given.categories, counts.tolist(), strict=True) if n}
+
+
 def indicator_codes(answers: pd.Series) -> Indicators:
     """Each indicator of a nominal item, with the positions, among the given answers, that it marks.
 
     Rare answers share one: they cannot be estimated alone, and naming one may name a subject.
     """
-    counts = answers.cat.remove_unused_categories().value_counts(sort=False)
     columns: Indicators = {}
-    for code, (level, count) in enumerate(counts.items()):
+    for code, (level, count) in enumerate(_level_counts(answers).items()):
         shown = level if count >= FEWEST_DESCRIBED else RARE_ANSWERS
         columns.setdefault(f"{answers.name} = {shown}", []).append(code)
     return columns
@@ -33,8 +39,10 @@ def _against_the_commonest(answers: pd.Series, groups: pd.Series) -> tuple[str, 
     Rare answers that are few even together count as the reference. An indicator of two controls
     would clear everyone who gave such an answer.
     """
-    given = answers[~pd.MultiIndex.from_arrays([answers, groups]).duplicated()]
-    counts = given.cat.remove_unused_categories().value_counts(sort=False).to_numpy()
+    given = answers
+    if not groups.is_unique:
+        given = answers[~pd.MultiIndex.from_arrays([answers, groups]).duplicated()]
+    counts = np.array(list(_level_counts(given).values()))
     columns = indicator_codes(given)
     reference = max(columns, key=lambda column: counts[columns[column]].max())
     return reference, {
@@ -46,12 +54,14 @@ def _against_the_commonest(answers: pd.Series, groups: pd.Series) -> tuple[str, 
 
 def with_indicators(numbers: pd.DataFrame, nominal: Mapping[str, Indicators]) -> pd.DataFrame:
     """Replace each nominal item, given as positions, by its indicators. A blank stays blank."""
-    indicators = [
-        numbers[name].isin(codes).astype(float).where(numbers[name].notna()).rename(column)
-        for name, columns in nominal.items()
-        for column, codes in columns.items()
+    given = dict(zip(numbers.columns.tolist(), numbers.to_numpy(float).T, strict=True))
+    columns = [(name, values) for name, values in given.items() if name not in nominal] + [
+        (column, np.where(np.isnan(given[name]), np.nan, (given[name][:, None] == codes).any(1)))
+        for name, indicators in nominal.items()
+        for column, codes in indicators.items()
     ]
-    return pd.concat([numbers.drop(columns=list(nominal)), *indicators], axis=1)
+    values = np.array([values for _, values in columns]).reshape(len(columns), len(numbers))
+    return pd.DataFrame(values.T, numbers.index, [name for name, _ in columns], copy=False)
 
 
 @dataclass
@@ -78,18 +88,19 @@ class Encoder:
         return self
 
     def transform(self, filled: pd.DataFrame) -> pd.DataFrame:
-        X = with_indicators(filled, self.nominal).drop(columns=self.constant)
+        X = with_indicators(filled, self.nominal)
+        X = X.drop(columns=self.constant) if self.constant else X
+        values = X.to_numpy(copy=True)
         if self.scale:
             centre, spread = self.scale
-            return (X - centre) / spread
-        values = X.to_numpy(copy=True)
-        for name, column in zip(X, values.T, strict=True):
+            values = (values - centre.to_numpy()) / spread.to_numpy()
+        for name, column in zip(X.columns.tolist(), values.T, strict=True):
             if name in self.cuts:
                 column[:] = column >= self.cuts[name]
             elif known := self.levels.get(name):
                 # An answer that no training subject gave counts as the nearest that somebody did.
                 column[:] = np.take(known, np.abs(column[:, None] - known).argmin(axis=1))
-        return pd.DataFrame(values, X.index, X.columns)
+        return pd.DataFrame(values, X.index, X.columns, copy=False)
 
     def _learn_numbers(self, train: Cohort, variables: list[Variable], X: pd.DataFrame) -> None:
         for name in (variable.name for variable in variables if variable.kind == "nominal"):
@@ -104,8 +115,9 @@ class Encoder:
             self.scale = X.mean(), X.std()
 
     def _learn_levels(self, train: Cohort, variables: list[Variable], X: pd.DataFrame) -> None:
+        columns = dict(zip(X.columns.tolist(), X.to_numpy().T, strict=True))
         for variable in variables:
-            values = X[variable.name]
+            values = columns[variable.name]
             if variable.kind != "continuous":
                 known = np.unique(values) if self.leak_free else range(len(variable.levels))
                 self.levels[variable.name] = list(map(float, known))
@@ -119,9 +131,9 @@ class Encoder:
             self.options["groups"] = _named_groups(train, X.columns)
 
 
-def _above_median(values: pd.Series) -> float:
+def _above_median(values: np.ndarray) -> float:
     """The lowest value that counts as high."""
-    above = values[values > values.median()]
+    above = values[values > np.median(values)]
     return float(above.min() if len(above) else values.max())
 
 

@@ -49,7 +49,10 @@ class Method:
     encoding: Encoding = "numbers"
     grid: Callable[[Design], grids.Grid] = grids.no_search
     shortcut: str | None = None
-    """A function that scores a whole grid on one fold, faster than fitting each candidate."""
+    """A function that scores a whole grid on one fold, faster than fitting each candidate.
+
+    It gives log odds if the estimator knows them, and otherwise probabilities.
+    """
     tuned_for_auc: bool = False
     """Whether its own probabilities are too far from risks for the Brier score to judge them."""
     linear: bool = False
@@ -284,6 +287,7 @@ METHODS = {
         encoding="levels",
         parity=_BAYES,
         grid=grids.tan,
+        shortcut="osa_bridge.native.bayes:tan_log_odds",
         tuned_for_auc=True,
         tuned=(("iss", "iss"),),
         job="osa_bridge.modelling.details:tree_edges",
@@ -295,6 +299,7 @@ METHODS = {
         encoding="levels",
         parity=_BAYES,
         grid=grids.shnb,
+        shortcut="osa_bridge.native.bayes:shnb_log_odds",
         tuned_for_auc=True,
         tuned=(("threshold", "threshold"), ("iss", "iss")),
         job="osa_bridge.modelling.details:tree_edges",

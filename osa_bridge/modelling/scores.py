@@ -32,7 +32,11 @@ def log_odds(estimator: Any, X: ArrayLike) -> Floats:
     if not isinstance(estimator, LogOddsClassifier):
         return softened_log_odds(at_least(np.asarray(estimator.predict_proba(X))))
     # Naive Bayes's probabilities reach 0 and 1 while its log odds still tell subjects apart.
-    logs = estimator.decision_function(X)
+    return by_cut(estimator.decision_function(X))
+
+
+def by_cut(logs: Floats) -> Floats:
+    """From what `decision_function` gives to the log odds of reaching each cut."""
     if logs.ndim == 1:
         return logs[:, None]
     below = np.logaddexp.accumulate(logs[:, :-1], axis=1)

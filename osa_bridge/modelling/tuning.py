@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.estimators.base import Floats
+from osa_bridge.estimators.base import Floats, LogOddsClassifier
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.grids import Grid
 from osa_bridge.modelling.registry import Method
-from osa_bridge.modelling.scores import at_least, cuts_reached, log_odds, softened_log_odds
+from osa_bridge.modelling.scores import at_least, by_cut, cuts_reached, log_odds, softened_log_odds
 from osa_bridge.modelling.splits import Mask, derived_seed, draw_folds
 from osa_bridge.results.metrics import auc, brier
 from osa_bridge.results.schema import Engine
@@ -87,7 +87,10 @@ def fold_scores(method: Method, engine: Engine, design: Design, grid: Grid, fold
     rest, X = design.rows(~fold), design.X[fold]
     if not (method.shortcut and method.engine(engine) == "native"):
         return np.array([log_odds(fit(method, engine, rest, each), X) for each in grid])
+    grid = [design.options | candidate for candidate in grid]
     found = np.asarray(resolve_name(method.shortcut)(rest.X, rest.y, X, grid))
+    if issubclass(method.implementation("native"), LogOddsClassifier):
+        return np.array(list(map(by_cut, found)))
     return softened_log_odds(found[..., None] if found.ndim == 2 else at_least(found))
 
 
@@ -98,15 +101,15 @@ def _for_folds(method: Method, design: Design) -> Design:
 
 def _merit(method: Method, leak_free: bool, reached: np.ndarray, scores: Floats) -> Floats:
     """For each candidate, summed over the cuts."""
-    by_cut = zip(reached.T, np.moveaxis(scores, -1, 0), strict=True)
+    cuts = zip(reached.T, np.moveaxis(scores, -1, 0), strict=True)
     if not leak_free:
-        merits = [((score > 0) == truth).mean(axis=1) for truth, score in by_cut]
+        merits = [((score > 0) == truth).mean(axis=1) for truth, score in cuts]
     # Accuracy cannot tell candidates apart when cases are rare.
     elif method.tuned_for_auc:
         # Rounded, as each engine's rounding errors would break ties in a way of their own.
-        merits = [auc(truth, score.round(9)) for truth, score in by_cut]
+        merits = [auc(truth, score.round(9)) for truth, score in cuts]
     else:
-        merits = [-brier(truth, expit(score)) for truth, score in by_cut]
+        merits = [-brier(truth, expit(score)) for truth, score in cuts]
     # A fold with one class has no AUC for any candidate.
     return np.nansum(merits, axis=0)
 

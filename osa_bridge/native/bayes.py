@@ -1,10 +1,15 @@
 """Naive Bayes, and TAN and SHNB, which add a Chow-Liu tree over the predictors."""
 
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from osa_bridge.estimators.base import Integers
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.bayes.classifiers import BaseNaiveBayes, BaseSHNB, BaseTAN
 from osa_bridge.estimators.bayes.information import all_pairs
 from osa_bridge.estimators.bayes.latent import WEAKEST_LINK
@@ -35,6 +40,22 @@ class TAN(BaseTAN):
 
 class SHNB(BaseSHNB, TAN):
     __doc__ = BaseSHNB.__doc__
+
+
+def _grid_log_odds(
+    kind: type[TAN], X: Floats, y: Integers, new: Floats, grid: Sequence[Mapping[str, Any]]
+) -> Floats:
+    """Each candidate's `decision_function`. Those that differ in `iss` alone share their tree."""
+    shaping, found = kind().get_params().keys() - {"iss"}, []
+    for shape, candidates in groupby(grid, lambda each: {k: each.get(k) for k in shaping}):
+        model = kind(**shape).fit(X, y)
+        tree, known, asked = model.network_.tree, model._new_inputs(X), model._new_inputs(new)
+        networks = (_fitted(tree, known, y, each.get("iss", model.iss)) for each in candidates)
+        found += [network.log_odds(asked) for network in networks]
+    return np.array(found)
+
+
+tan_log_odds, shnb_log_odds = partial(_grid_log_odds, TAN), partial(_grid_log_odds, SHNB)
 
 
 def threshold_grid(X: ArrayLike, y: ArrayLike) -> list[float]:

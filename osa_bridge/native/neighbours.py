@@ -9,9 +9,29 @@ from sklearn.utils import gen_batches
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Classifier, Floats, Integers, second_of_two
 
-_DISTANCES_AT_ONCE = 2**18
+_DISTANCES_AT_ONCE = 2**19
+_GROUPS_PER_NEIGHBOUR = 4
 # Squared distances this close, relative to the data's spread, differ by rounding alone.
 _TIED = 1e-10
+
+
+def _radius_bound(distances: Floats, k: int) -> Floats:
+    """For each row, a distance that holds its k nearest and few others.
+
+    It is the k-th least of the minima of some groups, and minima cost far less than a selection.
+    """
+    groups = min(_GROUPS_PER_NEIGHBOUR * max(k, 32), distances.shape[1])
+    whole = distances.shape[1] // groups * groups
+    minima = distances[:, :whole].reshape(len(distances), -1, groups).min(axis=1)
+    return np.partition(minima, k - 1)[:, k - 1 : k]
+
+
+def _sorted_by_row(values: Floats, rows: Integers) -> Floats:
+    """A line for each row, with its values in rising order. `rows` must not fall."""
+    sizes = np.bincount(rows)
+    table = np.full((len(sizes), sizes.max()), np.inf)
+    table[np.arange(sizes.max()) < sizes[:, None]] = values
+    return np.sort(table)
 
 
 def _class_shares(X: Floats, y: Integers, new: Floats, counts: Sequence[int]) -> Floats:
@@ -22,16 +42,16 @@ def _class_shares(X: Floats, y: Integers, new: Floats, counts: Sequence[int]) ->
     X, new = X - centre, new - centre
     lengths = np.einsum("ij,ij->i", X, X)
     slack = _TIED * float(lengths.mean())
+    # One product gives the squared distances, less a new row's own length, which ranks nothing.
+    known, new = np.vstack([-2 * X.T, lengths]), np.column_stack([new, np.ones(len(new))])
     classes = max(int(y.max()), 1) + 1
     shares = np.empty((len(counts), len(new), classes))
     for batch in gen_batches(len(new), max(1, _DISTANCES_AT_ONCE // len(X))):
-        # A new row's own length is the same for all its neighbours, so it is left out.
-        distances = -2 * new[batch] @ X.T
-        distances += lengths
-        nearest = np.sort(np.partition(distances, max(counts) - 1)[:, : max(counts)])
-        # Only rows within the largest k's radius can vote, so the rest are dropped once.
-        asking, voter = np.nonzero(distances <= nearest[:, -1:] + slack)
-        near, ballot = distances[asking, voter], asking * classes + y[voter]
+        distances = new[batch] @ known
+        within = np.flatnonzero(distances <= _radius_bound(distances, max(counts)) + slack)
+        asking, voter = np.divmod(within, len(X))
+        near, ballot = distances.ravel()[within], asking * classes + y[voter]
+        nearest = _sorted_by_row(near, asking)
         for row, k in enumerate(counts):
             radius = nearest[asking, k - 1]
             inside, reached = (

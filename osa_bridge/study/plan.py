@@ -11,6 +11,7 @@ import pandas as pd
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.execution.tasks import Task
 from osa_bridge.modelling.registry import METHODS, method_for
+from osa_bridge.modelling.reliance import MOST_ROWS
 from osa_bridge.modelling.splits import Mask
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import FitKey, Tables
@@ -18,6 +19,7 @@ from osa_bridge.study import jobs
 
 GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
 MOST_SHUFFLED_SPLITS = 10
+ENOUGH_SHUFFLED_ROWS = 3_000
 
 
 class _Planner:
@@ -85,11 +87,12 @@ def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> l
     """What the run's chosen model relies on, in the first splits that fitted it."""
     own = fits[fits["subset"].eq(chosen["subset"]) & fits["method"].eq(chosen["method"])]
     recipes = own.dropna(subset="recipe").set_index("split")["recipe"].drop(jobs.FINAL)
-    by_key, planned = {task.key: task for task in tasks}, []
+    by_key, planned, rows = {task.key: task for task in tasks}, [], 0
     for split, recipe in recipes.head(MOST_SHUFFLED_SPLITS).items():
         fit = by_key[FitKey(chosen["subset"], chosen["method"], chosen["engine"], split=split)]
         cohort, test, _ = fit.arguments
-        if cohort.outcome[test].nunique() > 1:
+        if cohort.outcome[test].nunique() > 1 and rows < ENOUGH_SHUFFLED_ROWS:
+            rows += min(test.sum(), MOST_ROWS)
             key, arguments = replace(fit.key, variant="reliance"), (*fit.arguments, recipe)
             planned.append(replace(fit, key=key, job=jobs.shuffling, arguments=arguments))
     return [*(by_key[task.needs] for task in planned if task.needs), *planned]

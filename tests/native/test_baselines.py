@@ -1,6 +1,7 @@
 """The methods that the paper ran in Python."""
 
 from functools import partial
+from operator import eq, lt
 
 import numpy as np
 import pytest
@@ -9,12 +10,13 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from scipy.stats import norm
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from osa_bridge.errors import InputError
 from osa_bridge.native import neighbours, subtrees, svm
 from osa_bridge.native.naive_bayes import MixedNB
 from osa_bridge.native.neighbours import KNN
@@ -42,6 +44,16 @@ def test_without_ties_knn_is_scikit_learns(seed, classes, k):
     np.testing.assert_allclose(KNN(k).fit(X, y).predict_proba(new), expected, atol=1e-12)
     from_grid = neighbours.grid_probabilities(X, y, new, [{"n_neighbors": 9}, {"n_neighbors": k}])
     np.testing.assert_allclose(from_grid[1], expected[:, 1] if classes == 2 else expected)
+
+
+@given(seeds, st.integers(1, 60))
+def test_among_many_tied_rows_knn_counts_as_a_plain_loop_does(seed, k):
+    X, y, new = sample(seed, rows=1_001)
+    X, new, expected = X.round(), new.round(), []
+    for distances in np.square(new[:, None] - X).sum(axis=2):
+        inside, tied = (compare(distances, np.sort(distances)[k - 1]) for compare in (lt, eq))
+        expected.append((y[inside].sum() + (k - inside.sum()) * y[tied].mean()) / k)
+    np.testing.assert_allclose(KNN(k).fit(X, y).predict_proba(new)[:, 1], expected, atol=1e-12)
 
 
 def test_tied_neighbours_share_the_remaining_votes():
@@ -83,11 +95,31 @@ def test_the_svms_grid_scores_are_its_margins_as_log_odds():
     np.testing.assert_allclose(svm.grid_scores(X, y, new, grid), [expected], atol=1e-6)
 
 
+@pytest.mark.parametrize("platt", [True, False])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_svm_scores_many_rows_as_it_scores_few(kernel, platt):
+    X, y, new = sample(2, classes=3)
+    model = SVM(kernel=kernel, platt=platt).fit(X, y)
+    many = model.predict_proba(np.tile(new, (200, 1)))
+    np.testing.assert_allclose(many, np.tile(model.predict_proba(new), (200, 1)), atol=1e-12)
+
+
 @given(seeds, class_counts)
 def test_on_continuous_columns_mixed_naive_bayes_is_gaussian(seed, classes):
     X, y, new = sample(seed, classes, rows=47)
     expected = GaussianNB().fit(X, y).predict_proba(new)
     np.testing.assert_allclose(MixedNB().fit(X, y).predict_proba(new), expected, atol=1e-12)
+
+
+@given(seeds, class_counts)
+def test_on_categorical_columns_mixed_naive_bayes_is_scikit_learns(seed, classes):
+    X, y, new = sample(seed, classes, rows=47)
+    X, new = X.round().clip(0, 3), new.round().clip(0, 3)
+    expected = CategoricalNB(min_categories=4).fit(X, y).predict_proba(new)
+    ours = MixedNB(levels=[range(4)] * 4).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(new), expected, atol=1e-12)
+    with pytest.raises(InputError, match="column 2 holds a value that `levels` lacks"):
+        ours.predict_proba([[0, 0.5, 0, 0]])
 
 
 def test_mixed_naive_bayes_counts_the_prior_once():

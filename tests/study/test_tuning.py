@@ -56,3 +56,21 @@ def test_a_shortcut_gives_the_probabilities_of_separate_fits(method):
         for each in (method, replace(method, shortcut=None))
     )
     np.testing.assert_allclose(quick, plain, atol=1e-9)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("method", ["tan", "shnb"])
+def test_networks_that_share_a_tree_give_the_scores_of_separate_fits(method, classes):
+    rng = np.random.default_rng(classes)
+    y = np.arange(90) % classes
+    X = (rng.normal(size=(90, 1)) + rng.normal(size=(90, 7)) + y[:, None]).round().clip(0, 2)
+    # The last level is in no row, and still takes its share of the imaginary ones.
+    design = Design(X, y, np.arange(90), True, {"levels": [[0, 1, 2, 3]] * 7})
+    method, fold = METHODS[method], folds_of(design, 1)[0]
+    grid = [{"random_state": 1, **each} for each in method.grid(design)]
+    quick, plain = (
+        fold_scores(each, "native", design, grid, fold)
+        for each in (method, replace(method, shortcut=None))
+    )
+    assert np.ptp(plain, axis=0).min() > 0
+    np.testing.assert_array_equal(quick, plain)

@@ -17,7 +17,7 @@ Levels = list[NDArray[Any]]
 def as_levels(values: Iterable[Any]) -> NDArray[Any]:
     """Each value once: numbers from low to high, anything else in the order given."""
     distinct = list(dict.fromkeys(values))
-    if all(isinstance(value, Real | np.bool_) for value in distinct):
+    if all(issubclass(kind, Real | np.bool_) for kind in set(map(type, distinct))):
         return np.array(sorted(distinct), dtype=np.float64)
     return np.array(distinct, dtype=object)
 
