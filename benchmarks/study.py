@@ -30,6 +30,8 @@ def command(
     call = [sys.executable, "-m", "osa_bridge", *map(str, arguments)]
     given = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": checkout}
     environment = os.environ | {name: str(path.resolve()) for name, path in given.items() if path}
+    # An installed package has its bytecode.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     start = partial(subprocess.run, call, check=True, capture_output=True, env=environment, cwd=cwd)
     return timed(start)[0]
 

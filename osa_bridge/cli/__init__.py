@@ -1,6 +1,8 @@
 """Arguments and terminal output. Commands import their work when called, to keep `--help` quick."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 
@@ -8,7 +10,11 @@ import typer
 
 from osa_bridge.cli import cohorts, compare, doctor, folders, studies
 from osa_bridge.errors import InputError
-from osa_bridge.execution.limits import FRUGAL_ENVIRONMENT, address_space_shortage
+from osa_bridge.execution.limits import (
+    FRUGAL_ENVIRONMENT,
+    address_space_shortage,
+    collect_less_often,
+)
 from osa_bridge.wording import printable
 
 _OUT_OF_MEMORY = "Memory ran out. Nothing finished is lost: repeat with fewer --jobs."
@@ -44,6 +50,9 @@ def _check_memory() -> None:
 
 def main() -> None:
     os.environ.update(FRUGAL_ENVIRONMENT | dict(os.environ))
+    collect_less_often()
+    # The last collection would free nothing that ending the process does not.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="osa-bridge")
     except InputError as error:

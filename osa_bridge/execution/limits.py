@@ -1,5 +1,6 @@
 """What a process may take. Nothing heavy is imported, so that this can come before NumPy."""
 
+import gc
 import sys
 
 # Libraries read these as they load. One thread each: the processes fill the cores, a sum's order
@@ -15,6 +16,11 @@ FRUGAL_ENVIRONMENT = {
 
 LEAST_ADDRESS_SPACE = 1_500 * 2**20
 """Bytes. With much less, a library ends the process as it loads, and Python cannot say why."""
+
+
+def collect_less_often() -> None:
+    """At the default pace, the garbage collector takes a tenth of the time of importing."""
+    gc.set_threshold(50_000)
 
 
 def address_space_shortage() -> str | None:

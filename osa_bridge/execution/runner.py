@@ -26,18 +26,23 @@ def completed(
     """Each call's finished future, as it arrives. A call waits while `prepare` gives None."""
     waiting, failures = dict(calls), Counter[Key]()
     running: dict[Future[Any], Key] = {}
-    while waiting or running:
+    finished: list[tuple[Key, Future[Any]]] = []
+    while waiting or running or finished:
         ready = ((key, call) for key in waiting if (call := prepare(key, waiting[key])))
         for key, call in list(islice(ready, max(0, workers.capacity - len(running)))):
             del waiting[key]
             running[workers.submit(call)] = key
+        # Only now, so that no worker is idle while the caller writes a result to disk.
+        if finished:
+            yield finished.pop(0)
+            continue
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             key = running.pop(future)
             failures[key] += future.exception() is not None
             if future.exception() and failures[key] < ATTEMPTS:
                 waiting = {key: calls[key]} | waiting
             else:
-                yield key, future
+                finished.append((key, future))
 
 
 def _stranded(key: FitKey, imputation: TaskResult) -> TaskResult:

@@ -1,9 +1,12 @@
 """A unit of work, and its result in a form that crosses processes and rests in the journal."""
 
+import gc
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -18,7 +21,8 @@ class Task:
     """Calls `job(key, *arguments)`, with the rows that `needs` filled as a last argument."""
 
     key: FitKey
-    job: Callable[..., Tables]
+    job: Callable[..., Tables] | str
+    """As "module:function", it is imported by the workers alone."""
     arguments: tuple[Any, ...]
     needs: FitKey | None = None
     inputs: str = ""
@@ -55,15 +59,24 @@ def without_result(key: FitKey, status: Status, reason: str) -> TaskResult:
     return TaskResult({"fits": _pack(row)}, failed=status == "failed")
 
 
+@cache
+def _imported(name: str) -> Callable[..., Tables]:
+    job: Callable[..., Tables] = resolve_name(name)
+    # Otherwise every full collection would walk through the libraries that this has loaded.
+    gc.freeze()
+    return job
+
+
 def perform(task: Task, filled: bytes | None = None) -> TaskResult:
     """Run a task. Whatever goes wrong becomes a row that says why."""
     try:
+        job = _imported(task.job) if isinstance(task.job, str) else task.job
         started = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("always", RuntimeWarning)
             handed_on = [] if filled is None else [unpack([filled])]
-            tables = task.job(task.key, *task.arguments, *handed_on)
+            tables = job(task.key, *task.arguments, *handed_on)
     except NotEstimableError as error:
         return without_result(task.key, "not_estimable", str(error))
     except Exception as error:

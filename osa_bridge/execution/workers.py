@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import loky
 
 from osa_bridge.errors import InputError
-from osa_bridge.execution.limits import FRUGAL_ENVIRONMENT
+from osa_bridge.execution.limits import FRUGAL_ENVIRONMENT, collect_less_often
 
 
 class Workers(Protocol):
@@ -37,6 +37,7 @@ def _follow_parent(lifeline: Connection) -> None:
 
     # loky would take the loading of R or numba for a memory leak, and restart the process.
     loky.process_executor._MEMORY_LEAK_CHECK_DELAY = float("inf")
+    collect_less_often()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_at_end_of_file, daemon=True).start()
 

@@ -7,6 +7,9 @@ import numpy as np
 
 from osa_bridge.modelling.splits import Mask, draw_folds, draw_sample
 
+SEARCH_ROWS = 2_500
+"""The standard protocol tunes on a stratified sample of about this many training rows."""
+
 
 @dataclass(frozen=True)
 class Design:

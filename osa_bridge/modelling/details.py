@@ -3,8 +3,8 @@
 import pandas as pd
 from sklearn.base import clone
 
+from osa_bridge.modelling.design import SEARCH_ROWS
 from osa_bridge.modelling.model import Model
-from osa_bridge.modelling.tuning import SEARCH_ROWS
 from osa_bridge.results.schema import FitKey, Tables
 
 

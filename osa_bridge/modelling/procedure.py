@@ -1,7 +1,7 @@
 """The sentences that say how a run imputed, scaled and tuned."""
 
+from osa_bridge.modelling.design import SEARCH_ROWS
 from osa_bridge.modelling.registry import method_for
-from osa_bridge.modelling.tuning import SEARCH_ROWS
 from osa_bridge.results.manifest import CONFIDENCE, Settings
 from osa_bridge.wording import listed
 

@@ -1,10 +1,14 @@
 """Which inputs a model relies on: how far its AUC on unseen rows falls when one is shuffled."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
-from osa_bridge.modelling.model import Model
 from osa_bridge.results.metrics import auc
+
+if TYPE_CHECKING:
+    from osa_bridge.modelling.model import Model
 
 MOST_ROWS = 1_000
 """Of one split's test rows."""
@@ -13,7 +17,7 @@ _SHUFFLED_ROWS = 200
 _CELLS_AT_ONCE = 500_000
 
 
-def reliance(model: Model, filled: pd.DataFrame, outcome: np.ndarray) -> pd.Series:
+def reliance(model: "Model", filled: pd.DataFrame, outcome: np.ndarray) -> pd.Series:
     """The fall for each column, averaged over the cuts that part these rows."""
     cuts = [cut for cut in range(outcome.max()) if outcome.min() <= cut]
     rng, repeats = np.random.default_rng(model.seed), max(1, _SHUFFLED_ROWS // len(filled))

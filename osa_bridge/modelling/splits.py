@@ -10,6 +10,8 @@ from osa_bridge.results.manifest import Settings
 
 Mask = NDArray[np.bool_]
 
+FINAL = 0
+"""The split number of a task that fits a final model, on every subject."""
 MOST_HELD_OUT = 100
 FEWEST_SAMPLED = 50
 """A sample is enlarged until it holds about this many of the rarer class."""

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, LogOddsClassifier
-from osa_bridge.modelling.design import Design
+from osa_bridge.modelling.design import SEARCH_ROWS, Design
 from osa_bridge.modelling.grids import Grid
 from osa_bridge.modelling.registry import Method
 from osa_bridge.modelling.scores import at_least, by_cut, cuts_reached, log_odds, softened_log_odds
@@ -16,8 +16,6 @@ from osa_bridge.modelling.splits import Mask, derived_seed, draw_folds
 from osa_bridge.results.metrics import auc, brier
 from osa_bridge.results.schema import Engine
 
-SEARCH_ROWS = 2_500
-"""The standard protocol tunes on a stratified sample of about this many training rows."""
 _FOLDS_UP_TO = {500: 10, 5_000: 5, np.inf: 3}
 
 

@@ -6,11 +6,10 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.execution.tasks import FILLED, Task, TaskResult, unpack
-from osa_bridge.modelling.splits import Mask, held_out_values, training_rows
-from osa_bridge.results.manifest import Manifest, Settings
+from osa_bridge.modelling.splits import FINAL, Mask, held_out_values, training_rows
+from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import FitKey, Tables
 from osa_bridge.results.subgroups import subgroup_tables
-from osa_bridge.study.jobs import FINAL
 from osa_bridge.study.plan import plan, plan_reliance
 from osa_bridge.study.rules import with_rules
 from osa_bridge.study.selection import select
@@ -23,11 +22,6 @@ def _gather(results: Iterable[TaskResult], name: str) -> pd.DataFrame:
     return unpack(result.tables[name] for result in results if name in result.tables)
 
 
-def _fits(results: Iterable[TaskResult], cleaned: Cleaned, settings: Settings) -> pd.DataFrame:
-    fits = _gather(results, "fits")
-    return fits.assign(selected=select(fits, cleaned.labelled.codebook, settings))
-
-
 def compute(
     cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask], run_all: RunAll
 ) -> Tables:
@@ -35,18 +29,23 @@ def compute(
     settings, tasks = manifest.settings, plan(cleaned, manifest, test_sets)
     done = run_all(tasks, 0)
     # In the plan's order, so that the files do not depend on which worker finished first.
-    results = {task.key: done[task.key] for task in tasks}
-    fits = _fits(results.values(), cleaned, settings)
+    results = [done[task.key] for task in tasks]
+    fits = _gather(results, "fits")
+    fits["selected"] = select(fits, cleaned.labelled.codebook, settings)
     for _, chosen in fits[fits["selected"] & fits["split"].eq(FINAL)].iterrows():
         more = plan_reliance(tasks, chosen, fits)
         done = run_all(more, len(tasks))
-        results |= {task.key: done[task.key] for task in more}
-    names = {name for result in results.values() for name in result.tables} - {FILLED, "fits"}
-    tables = {name: _gather(results.values(), name) for name in sorted(names)}
-    tables["fits"] = _fits(results.values(), cleaned, settings)
-    if (final := tables["fits"]["split"].eq(FINAL).fillna(False)).any():
-        tables["models"] = tables["fits"][final].assign(split=None)
-        tables["fits"] = tables["fits"][~final]
+        shuffled = [done[task.key] for task in more if task.key.variant]
+        results += shuffled
+        # Such a task has a row here only to say that it failed.
+        if any("fits" in result.tables for result in shuffled):
+            fits = pd.concat([fits, _gather(shuffled, "fits")], ignore_index=True)
+    names = {name for result in results for name in result.tables} - {FILLED, "fits"}
+    tables = {name: _gather(results, name) for name in sorted(names)}
+    final = fits["split"].eq(FINAL).fillna(False)
+    tables["fits"] = fits[~final]
+    if final.any():
+        tables["models"] = fits[final].assign(split=None)
     tables = with_rules(tables, cleaned.cohort, test_sets)
     splits = _splits_table(cleaned.cohort, test_sets, settings.split_by)
     tables |= {"splits": splits, "cleaning": cleaned.log}

@@ -17,7 +17,7 @@ from osa_bridge.results.estimates import Evaluation
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import choose_engine
-from osa_bridge.study.selection import largest_subset
+from osa_bridge.study.selection import largest_subset, ranked
 from osa_bridge.wording import one_of
 
 SAME_RISK = 1e-3
@@ -104,8 +104,7 @@ class FinalModel:
 def _choice(run: Run, classifiers: list[str], subsets: list[str]) -> tuple[str, str]:
     """The method and subset that the run would choose among these."""
     models = run.table("models").query("method in @classifiers and subset in @subsets")
-    ranked = models.sort_values(["selected", "defined", "held_out_auc"], ascending=False)
-    for row in ranked.itertuples():
+    for row in ranked(models).sort_values("selected", ascending=False, kind="stable").itertuples():
         return row.method, row.subset
     # A run that stored no models has only its test sets to go by.
     aucs = run.metrics.query("metric == 'auc' and method in @classifiers and subset in @subsets")

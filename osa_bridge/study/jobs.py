@@ -17,14 +17,11 @@ from osa_bridge.modelling.model import Model, Recipe, recorded_parameters
 from osa_bridge.modelling.probes import probe_rows
 from osa_bridge.modelling.registry import METHODS, describe, method_for
 from osa_bridge.modelling.reliance import MOST_ROWS, reliance
-from osa_bridge.modelling.splits import Mask, draw_sample, model_seed, training_rows
+from osa_bridge.modelling.splits import FINAL, Mask, draw_sample, model_seed, training_rows
 from osa_bridge.modelling.unsupervised.inputs import Inputs
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.metrics import classifier_metrics, classify, graded_metrics
 from osa_bridge.results.schema import FitKey, Tables
-
-FINAL = 0
-"""The split number of a task that fits a final model, on every subject."""
 
 
 def _unfilled(cohort: Cohort) -> pd.DataFrame:

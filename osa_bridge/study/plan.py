@@ -1,7 +1,6 @@
 """The study as a list of tasks, each of which waits for one imputation at most."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +11,11 @@ from osa_bridge.cohort.model import Cleaned
 from osa_bridge.execution.tasks import Task
 from osa_bridge.modelling.registry import METHODS, method_for
 from osa_bridge.modelling.reliance import MOST_ROWS
-from osa_bridge.modelling.splits import Mask
+from osa_bridge.modelling.splits import FINAL, Mask
 from osa_bridge.results.manifest import Manifest
-from osa_bridge.results.schema import FitKey, Tables
-from osa_bridge.study import jobs
+from osa_bridge.results.schema import FitKey
 
+_JOBS = "osa_bridge.study.jobs"
 GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
 MOST_SHUFFLED_SPLITS = 10
 ENOUGH_SHUFFLED_ROWS = 3_000
@@ -26,7 +25,7 @@ class _Planner:
     def __init__(self, cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> None:
         self.cleaned, self.settings, self.versions = cleaned, manifest.settings, manifest.versions
         whole = cleaned.cohort
-        self.test_sets = {jobs.FINAL: np.zeros(len(whole.outcome), dtype=bool), **test_sets}
+        self.test_sets = {FINAL: np.zeros(len(whole.outcome), dtype=bool), **test_sets}
         self.cohorts = {name: whole.subset(name) for name in whole.codebook.subsets}
         columns = whole.answers.shape[1]
         full = [name for name, cohort in self.cohorts.items() if cohort.answers.shape[1] == columns]
@@ -38,11 +37,11 @@ class _Planner:
         self.columns = {name: _digest(*cohort.answers) for name, cohort in self.cohorts.items()}
         self.imputations: dict[FitKey, Task] = {}
 
-    def _on_split(self, key: FitKey, job: Callable[..., Tables], needs: FitKey | None) -> Task:
+    def _on_split(self, key: FitKey, job: str, needs: FitKey | None) -> Task:
         arguments = (self.cohorts[key.subset], self.test_sets[key.split or 0], self.settings)
         imputed = needs and self.columns[needs.subset]
         # A final model's equation holds at the prevalence.
-        prevalence = self.settings.prevalence if key.split == jobs.FINAL else None
+        prevalence = self.settings.prevalence if key.split == FINAL else None
         inputs = _digest(
             self.columns[key.subset], imputed, self.versions.get(key.method), prevalence
         )
@@ -56,18 +55,18 @@ class _Planner:
         else:
             scope = self.everything if self.has_blanks[subset] else subset
             key = FitKey(scope, imputer, METHODS[imputer].engine(self.settings.engine))
-        self.imputations.setdefault(key, self._on_split(key, jobs.imputation, None))
+        self.imputations.setdefault(key, self._on_split(key, f"{_JOBS}:imputation", None))
         return key
 
     def classification(self, method_id: str, subset: str, split: int) -> Task:
         method = method_for(method_id)
         key = FitKey(subset, method_id, method.engine(self.settings.engine), split=split)
         if method.has_card:
-            task = self._on_split(key, jobs.classification, None)
+            task = self._on_split(key, f"{_JOBS}:classification", None)
             limits = self.cleaned.labelled.codebook.score_limits
             return replace(task, inputs=_digest(task.inputs, limits))
         return self._on_split(
-            key, jobs.classification, self.imputation(method.imputer, subset, split)
+            key, f"{_JOBS}:classification", self.imputation(method.imputer, subset, split)
         )
 
     def description(self, key: FitKey, job: str, imputer: str) -> Task:
@@ -75,7 +74,7 @@ class _Planner:
         # What is described on one subset depends on which others the run has.
         others = [(name, self.columns[name]) for name in (*self.settings.subsets, needs.subset)]
         return Task(
-            key, jobs.description, (job, self.cleaned, self.settings), needs, _digest(others)
+            key, f"{_JOBS}:description", (job, self.cleaned, self.settings), needs, _digest(others)
         )
 
 
@@ -86,7 +85,7 @@ def _digest(*parts: Any) -> str:
 def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> list[Task]:
     """What the run's chosen model relies on, in the first splits that fitted it."""
     own = fits[fits["subset"].eq(chosen["subset"]) & fits["method"].eq(chosen["method"])]
-    recipes = own.dropna(subset="recipe").set_index("split")["recipe"].drop(jobs.FINAL)
+    recipes = own.dropna(subset="recipe").set_index("split")["recipe"].drop(FINAL)
     by_key, planned, rows = {task.key: task for task in tasks}, [], 0
     for split, recipe in recipes.head(MOST_SHUFFLED_SPLITS).items():
         fit = by_key[FitKey(chosen["subset"], chosen["method"], chosen["engine"], split=split)]
@@ -94,7 +93,7 @@ def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> l
         if cohort.outcome[test].nunique() > 1 and rows < ENOUGH_SHUFFLED_ROWS:
             rows += min(test.sum(), MOST_ROWS)
             key, arguments = replace(fit.key, variant="reliance"), (*fit.arguments, recipe)
-            planned.append(replace(fit, key=key, job=jobs.shuffling, arguments=arguments))
+            planned.append(replace(fit, key=key, job=f"{_JOBS}:shuffling", arguments=arguments))
     return [*(by_key[task.needs] for task in planned if task.needs), *planned]
 
 
@@ -113,15 +112,15 @@ def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> li
 
     # The searches are the long tasks: started first, they leave no core idle at the end.
     by_length = sorted(methods, key=lambda name: methods[name].shortcut is None)
-    for split in [*test_sets, *[jobs.FINAL] * settings.leak_free]:
+    for split in [*test_sets, *[FINAL] * settings.leak_free]:
         for name in by_length:
             for subset in settings.subsets:
                 if methods[name].kind == "classifier":
                     tasks.append(planner.classification(name, subset, split))
-                elif methods[name].kind == "imputation" and split != jobs.FINAL:
+                elif methods[name].kind == "imputation" and split != FINAL:
                     planner.imputation(name, subset, split)
     # Whatever uses every subject comes first, as other fits may wait for it.
     return sorted(
         [*planner.imputations.values(), *tasks],
-        key=lambda task: np.inf if task.key.split == jobs.FINAL else task.key.split or 0,
+        key=lambda task: np.inf if task.key.split == FINAL else task.key.split or 0,
     )
