@@ -8,10 +8,10 @@ from .model import Cohort as Cohort
 from .model import Target as Target
 from .model import Variable as Variable
 from .new_subjects import NewSubjects as NewSubjects
-from .new_subjects import SecondCohort as SecondCohort
 from .new_subjects import read_new_subjects as read_new_subjects
-from .new_subjects import read_second_cohort as read_second_cohort
 from .questions import UnansweredError as UnansweredError
+from .second_cohort import SecondCohort as SecondCohort
+from .second_cohort import read_second_cohort as read_second_cohort
 from .storage import FILES as FILES
 from .storage import fingerprint as fingerprint
 from .storage import load_cleaned as load_cleaned

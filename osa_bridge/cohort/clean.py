@@ -8,7 +8,6 @@ import pandas as pd
 
 from osa_bridge.cohort import guards
 from osa_bridge.cohort.coding import Answers, Coded, code, subject_names
-from osa_bridge.cohort.guessing.doubts import are_too_many
 from osa_bridge.cohort.guessing.study import Guess, guess
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Cleaned, Codebook, Cohort, Reading, as_numbers
@@ -19,6 +18,7 @@ from osa_bridge.cohort.repeats import find_groups, grouped_by
 from osa_bridge.cohort.rules import read_rules, rule_totals
 from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
+from osa_bridge.cohort.strays import are_too_many
 from osa_bridge.cohort.studyfile import Cleaning, Study, open_study
 from osa_bridge.cohort.subsets import named_groups, score_limits
 from osa_bridge.cohort.table import Column, Table
@@ -88,16 +88,11 @@ def load_cohort(
 
 def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
     table = read_table(data, given)
-    try:
-        # A site to split by is dropped too, but the user did not ask for that.
-        for name in (name for name in given.drop if name in tuple(keep)):
+    # A site to split by is dropped too, but the user did not ask for that.
+    for name in given.drop:
+        if name in tuple(keep) and not table.questions:
             table.matching(name, "to report or split by")
-        guessed = guess(table, given)
-    except InputError:
-        # A column may be lacking only because the header is in doubt.
-        if table.questions:
-            raise UnansweredError(table.questions) from None
-        raise
+    guessed = guess(table, given)
     if guessed.questions:
         raise UnansweredError(guessed.questions)
     return _build_cohort(table, given, guessed, keep)
@@ -105,9 +100,7 @@ def clean(data: Data, given: Study, keep: Sequence[str] = ()) -> Cleaned:
 
 def _build_cohort(table: Table, given: Study, guessed: Guess, keep: Sequence[str]) -> Cleaned:
     """The cohort that a filled-in study file describes."""
-    study, rules, log = guessed.study, guessed.study.cleaning, Log()
-    for note in table.notes:
-        log.file("read", note)
+    study, rules, log = guessed.study, guessed.study.cleaning, Log(table.notes)
     if study.id:
         log.column(study.id, "dropped", "the id, which names the subjects")
     subjects = subject_names(table, study.id)
@@ -199,7 +192,7 @@ def _code_predictors(
 
 
 def _check_fit(column: Column, coded: Coded) -> None:
-    unread, filled = coded.unread.sum(), column.counts.sum()
+    unread, filled = coded.unread.sum(), column.filled
     if are_too_many(unread, filled):
         raise InputError(
             f"In the study file, at columns.{column.name}: its type, levels or range fit only "

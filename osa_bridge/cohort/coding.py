@@ -79,7 +79,7 @@ def code(table: Table, variable: Variable, reading: Reading) -> Coded:
     positions = column.spread(places, -1)
     if reading.skipped is not None:
         positions[skipped] = variable.levels.index(reading.skipped)
-    coded.answers = pd.Categorical.from_codes(positions, dtype=level_type(variable))
+    coded.answers = pd.Categorical.from_codes(positions, dtype=variable.dtype)
     return coded
 
 
@@ -116,8 +116,7 @@ def skipped_rows(table: Table, column: Column, follows: str | None) -> np.ndarra
 
 def labelled_keys(column: Column) -> list[str]:
     """The key of each cell's label, or of the cell itself if it has none."""
-    labels = column.declared.value_labels
-    return [key_of(labels[key]) if key in labels else key for key in column.keys]
+    return [column.declared.label_keys.get(key, key) for key in column.keys]
 
 
 def ticked(text: str) -> list[str]:
@@ -127,13 +126,8 @@ def ticked(text: str) -> list[str]:
 
 def choices_ticked(column: Column) -> list[set[str]]:
     """The keys of the choices in each of the column's texts, by their labels."""
-    labels = column.declared.value_labels
-    return [{key_of(labels.get(key_of(c), c)) for c in ticked(text)} for text in column.texts]
-
-
-def level_type(variable: Variable) -> pd.CategoricalDtype:
-    levels = pd.Index(variable.levels, dtype="str")
-    return pd.CategoricalDtype(levels, ordered=variable.kind == "ordinal")
+    labels = column.declared.label_keys
+    return [{labels.get(k, k) for k in map(key_of, ticked(text))} for text in column.texts]
 
 
 def level_positions(column: Column, levels: tuple[str, ...], reading: Reading) -> np.ndarray:
@@ -144,8 +138,8 @@ def level_positions(column: Column, levels: tuple[str, ...], reading: Reading) -
     # A label outranks its code, which another file may have given to another answer. A label
     # that is itself a number, such as 4 for the code 2 of a reversed item, is no code.
     by_cell, by_label = by_name | by_spelling, by_spelling | by_name
-    labels = {code: key_of(label) for code, label in column.declared.value_labels.items()}
-    by_cell |= {code: by_label[label] for code, label in labels.items() if label in by_label}
+    labels = column.declared.label_keys.items()
+    by_cell |= {code: by_label[label] for code, label in labels if label in by_label}
     return np.array([by_cell.get(key, -1) for key in column.keys], dtype=int)
 
 
@@ -188,7 +182,8 @@ def _measurements(column: Column, reading: Reading, coded: Coded) -> np.ndarray:
         ):
             coded.remark_on(column, cells, "converted", what)
     numbers = _within(numbers, reading)
-    coded.remark_on(column, np.isnan(numbers), "unreadable", _no_number(reading))
+    what = f"what gives no {reading.number_in_words} read as blank"
+    coded.remark_on(column, np.isnan(numbers), "unreadable", what)
     return sum(reading.range) - numbers if reading.reverse and reading.range else numbers
 
 
@@ -206,15 +201,10 @@ def _interval(start: Column, end: Column, reading: Reading, coded: Coded) -> np.
     else:
         numbers = _within(years_between(start, end, reading.dates), reading)
     unread = (start.positions >= 0) & (end.positions >= 0) & np.isnan(numbers)
-    coded.remark("unreadable", _no_number(reading), unread)
+    coded.remark("unreadable", f"what gives no {reading.number_in_words} read as blank", unread)
     return numbers
 
 
 def _within(numbers: np.ndarray, reading: Reading) -> np.ndarray:
     low, high = reading.range or (-np.inf, np.inf)
     return np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
-
-
-def _no_number(reading: Reading) -> str:
-    span = " from {:g} to {:g}".format(*reading.range) if reading.range else ""
-    return f"what gives no number{span} read as blank"

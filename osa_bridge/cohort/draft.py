@@ -20,7 +20,6 @@ from osa_bridge.cohort.studyfile import (
     toml_key,
 )
 from osa_bridge.cohort.table import Column, Table
-from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
 QUESTION_MARK = "# QUESTION:"
@@ -83,12 +82,7 @@ def draft_study(
         study, rule, drop, outcome=outcome, id=id, sheet=sheet, dictionary=dictionary
     )
     table = read_table(data, given)
-    try:
-        guessed = guess(table, given, complete=False)
-    except InputError:
-        if not table.questions:
-            raise
-        guessed = Guess(given, table.questions, frozenset({""}), {})
+    guessed = guess(table, given, complete=False)
     sections = [
         _opening(table, given, guessed),
         *map(_question, guessed.questions),
@@ -216,7 +210,7 @@ def _subsets(given: Study, guessed: Guess, own: tuple[str, ...]) -> dict[str, ob
 
 
 def _summary(column: Column) -> str:
-    filled = f"{column.counts.sum():,} of {len(column.positions):,} filled"
+    filled = f"{column.filled:,} of {len(column.positions):,} filled"
     if not len(column.texts) or np.isnan(column.numbers).any():
         return filled
     return f"{filled}, {number_text(column.numbers.min())} to {number_text(column.numbers.max())}"

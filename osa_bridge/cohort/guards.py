@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Target
 from osa_bridge.cohort.outcome import merging
+from osa_bridge.cohort.thresholds import MAX_LEVELS
 from osa_bridge.errors import InputError
 from osa_bridge.wording import counted, listing
 
@@ -75,12 +75,12 @@ def check_leaks(
     leaks, suspects = {}, []
     for name, column in numbers.items():
         values = column.to_numpy()
-        if how := _first(_how_it_leaks, values, contrasts):
+        if how := _first_finding(_how_it_leaks, values, contrasts):
             if name in allowed:
                 log.column(name, "suspect", f"determines the outcome {how}; kept on request")
             else:
                 leaks[name] = how
-        elif reason := _first(_how_it_comes_close, values, contrasts):
+        elif reason := _first_finding(_how_it_comes_close, values, contrasts):
             suspects.append(name)
             log.column(name, "suspect", f"{reason}; drop it if it follows from the diagnosis")
     if leaks:
@@ -93,7 +93,7 @@ def check_leaks(
         )
 
 
-def _first(
+def _first_finding(
     judge: Callable[[np.ndarray, np.ndarray], str | None],
     values: np.ndarray,
     contrasts: Mapping[str, np.ndarray],

@@ -28,8 +28,9 @@ EXCLUSIONS: tuple[Action, ...] = ("no outcome", "too many blanks", "already seen
 class Log:
     """A reason that quotes a cell names its column, so that `sharing` can withhold it if rare."""
 
-    def __init__(self) -> None:
-        self._rows: list[tuple[str, str, Action, str]] = []
+    def __init__(self, notes: Iterable[str] = ()) -> None:
+        """It opens with the notes on how the file was read."""
+        self._rows: list[tuple[str, str, Action, str]] = [("file", "", "read", n) for n in notes]
 
     def file(self, action: Action, reason: str) -> None:
         self._rows.append(("file", "", action, reason))

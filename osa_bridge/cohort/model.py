@@ -36,6 +36,11 @@ class Variable(BaseModel):
     """Where the paper protocol splits a continuous variable: values at or above it are high."""
     questionnaire: str | None = None
 
+    @property
+    def dtype(self) -> pd.CategoricalDtype:
+        """That of a categorical variable's answers."""
+        return pd.CategoricalDtype(pd.Index(self.levels, dtype="str"), self.kind == "ordinal")
+
 
 class Reading(BaseModel):
     """How a file's cells become a variable, kept so that new subjects are read alike."""
@@ -73,6 +78,19 @@ class Reading(BaseModel):
     def columns(self, name: str) -> tuple[str, ...]:
         """The columns that the variable of this name is read from."""
         return self.hours_between or self.years_between or (self.column or name,)
+
+    def with_missing(self, codes: Sequence[str]) -> Self:
+        return self.model_copy(update={"missing": tuple(dict.fromkeys([*self.missing, *codes]))})
+
+    @property
+    def span(self) -> tuple[float, float, float]:
+        """The study's lowest, median and highest value. Format 1 kept no median."""
+        low, high = self.seen or (0, 0)
+        return low, self.median or (low + high) / 2, high
+
+    @property
+    def number_in_words(self) -> str:
+        return "number from {:g} to {:g}".format(*self.range) if self.range else "number"
 
 
 class Target(BaseModel):

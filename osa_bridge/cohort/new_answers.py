@@ -2,12 +2,23 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.bands import in_band_order
+from osa_bridge.cohort.bare_numbers import expected_unit, fitting_unit, unit_counts
 from osa_bridge.cohort.cells import key_of, number_text, plain_number
+from osa_bridge.cohort.codes import (
+    HIGH_CODES,
+    LOW_CODES,
+    NINES,
+    is_impossible,
+    is_likely_low_code,
+    is_low_code,
+    non_answers,
+)
 from osa_bridge.cohort.coding import (
     NO_CHOICE,
     Coded,
@@ -16,22 +27,12 @@ from osa_bridge.cohort.coding import (
     labelled_keys,
     level_positions,
 )
-from osa_bridge.cohort.guessing import missing_codes
-from osa_bridge.cohort.guessing.doubts import are_too_many
-from osa_bridge.cohort.guessing.measurements import expected_unit, fitting_unit, unit_counts
-from osa_bridge.cohort.guessing.missing_codes import (
-    HIGH_CODES,
-    LOW_CODES,
-    NINES,
-    is_impossible,
-    is_likely_low_code,
-    is_low_code,
-)
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.guessing.thresholds import NEW_CATEGORY_SHARE, UNREAD_SHARE
 from osa_bridge.cohort.model import Reading, Variable
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.scales import on_scale, yes_or_no
+from osa_bridge.cohort.strays import are_too_many
 from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.thresholds import NEW_CATEGORY_SHARE, UNREAD_SHARE
 from osa_bridge.cohort.times import date_orders, need_a_12_hour_clock
 from osa_bridge.cohort.units import ZERO_WORDS, read_amounts, unit_named
 from osa_bridge.wording import listing
@@ -74,8 +75,8 @@ def read_answers(
 
 def with_declared_blanks(column: Column, reading: Reading) -> Reading:
     """The reading with this file's own codes and words for "no answer"."""
-    found = [*column.declared.missing, *missing_codes.non_answers(column)]
-    return _with_missing(reading, [key for key in found if key not in reading.spellings])
+    found = [*column.declared.missing, *non_answers(column)]
+    return reading.with_missing([key for key in found if key not in reading.spellings])
 
 
 def with_yes_and_no(column: Column, levels: tuple[str, ...], reading: Reading) -> Reading:
@@ -90,10 +91,6 @@ def with_yes_and_no(column: Column, levels: tuple[str, ...], reading: Reading) -
         if (said := yes_or_no(key)) is not None and not (has_codes and key.isdigit())
     }
     return reading.model_copy(update={"spellings": found | reading.spellings})
-
-
-def _with_missing(reading: Reading, codes: list[str]) -> Reading:
-    return reading.model_copy(update={"missing": tuple(dict.fromkeys([*reading.missing, *codes]))})
 
 
 def _derived(
@@ -118,20 +115,19 @@ def _measured(
     amounts = read_amounts(column, expected_unit(column, unit))
     low, high = reading.range or reading.seen or (-np.inf, np.inf)
     if not unit and (stated := unit_counts(column, amounts)) and reading.seen:
-        median = reading.median or sum(reading.seen) / 2
-        unit = fitting_unit(column, amounts, stated, reading.seen[0], median, reading.seen[1]) or ""
+        unit = fitting_unit(column, amounts, stated, *reading.span) or ""
     never_zero = hints(column.name, "never zero", "age") and low > 0
     codes = sorted(ZERO_WORDS) if never_zero or low > high / 10 > 0 else []
     if not reading.range:
         codes += [
             number_text(number)
-            for number in np.unique(column.numbers).tolist()
+            for number in column.distinct_numbers.tolist()
             if (number in HIGH_CODES and number > 10 and is_impossible(number, low, high))
             or is_low_code(number, low, high)
             or (number in in_use and is_likely_low_code(number, low, high))
             or (number == 0 < low and hints(column.name, "never zero"))
         ]
-    reading = _with_missing(reading.model_copy(update={"unit": unit}), codes)
+    reading = reading.model_copy(update={"unit": unit}).with_missing(codes)
     new = _checked_against_span(code(table, variable, reading), variable, reading)
     if amounts.ambiguous:
         new.misfit = f"holds {amounts.ambiguous}, where the comma may mark decimals or thousands"
@@ -146,8 +142,7 @@ def _checked_against_span(coded: Coded, variable: Variable, reading: Reading) ->
     values = np.asarray(coded.answers)
     new = NewAnswers(coded)
     if are_too_many(coded.unread.sum(), coded.unread.sum() + (~np.isnan(values)).sum()):
-        span = " from {:g} to {:g}".format(*reading.range) if reading.range else ""
-        new.misfit = f"has {coded.unread.sum():,} cells that give no number{span}"
+        new.misfit = f"has {coded.unread.sum():,} cells that give no {reading.number_in_words}"
     if reading.range or not reading.seen:
         return new
     low, high = reading.seen
@@ -167,8 +162,7 @@ def _checked_against_span(coded: Coded, variable: Variable, reading: Reading) ->
 def _is_rescaled(name: str, values: np.ndarray, outside: int, reading: Reading) -> bool:
     if len(values) < _FEWEST_TO_COMPARE or outside < _OUTSIDE_SHARE * len(values):
         return False
-    low, high = reading.seen or (0, 0)
-    median = reading.median or (low + high) / 2
+    low, median, high = reading.span
     for factor in _FACTORS + (_BODY_FACTORS if hints(name, "never zero") else ()):
         for converted in (values * factor, values / factor):
             inside = ((converted >= low) & (converted <= high)).mean()
@@ -191,15 +185,13 @@ def _categorical(
         if (number in LOW_CODES and min(numbers, default=0) >= 0)
         or (number in HIGH_CODES and number > top + 2 and (nines or number in NINES or number > 10))
     ]
-    reading, column = _with_missing(reading, codes), column.without(codes)
+    reading, column = reading.with_missing(codes), column.without(codes)
     unknown = level_positions(column, variable.levels, reading) < 0
-    answers = zip(
-        np.array(column.keys)[unknown], np.array(labelled_keys(column))[unknown], strict=True
-    )
+    answers = compress(zip(column.keys, labelled_keys(column), strict=True), unknown)
     nearest = {
-        str(key): level
-        for key, answer in (answers if unknown.any() else ())
-        if (level := _nearest_level(str(answer), variable, reading, numbers))
+        key: level
+        for key, answer in answers
+        if (level := _nearest_level(answer, variable, reading, numbers))
     }
     coded = code(
         table, variable, reading.model_copy(update={"spellings": nearest | reading.spellings})
@@ -215,7 +207,7 @@ def _categorical(
     )
     if (
         is_foreign
-        or are_too_many(coded.unread.sum(), column.counts.sum(), most)
+        or are_too_many(coded.unread.sum(), column.filled, most)
         or _is_shifted(column, variable, numbers)
     ):
         held = listing(sorted(column.texts), 8, 20)
@@ -247,15 +239,11 @@ def _nearest_level(
         if is_impossible(number, min(numbers), max(numbers)):
             return None
     elif steps := on_scale([*levels, answer]):
-        number, places = (
-            steps[answer].place,
-            {level: steps[key].place for key, level in levels.items()},
-        )
+        number = steps[answer].place
+        places = {level: steps[key].place for key, level in levels.items()}
     elif bands := in_band_order([*levels, answer]):
-        number, places = (
-            bands.index(answer),
-            {level: bands.index(key) for key, level in levels.items()},
-        )
+        number = bands.index(answer)
+        places = {level: bands.index(key) for key, level in levels.items()}
     else:
         return None
     ranked = [level for level in reversed(variable.levels) if level in places]

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.cells import key_of, plain_number
+from osa_bridge.cohort.codes import NINES
 from osa_bridge.cohort.coding import Coded, code
 from osa_bridge.cohort.guessing.columns import guess_column
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.missing_codes import NINES, Codes, find_codes
+from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
 from osa_bridge.cohort.guessing.study import column_settings
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Reading, Rule, Variable, as_numbers
@@ -49,9 +50,10 @@ def read_rules(table: Table, given: Study, study: Study, log: Log) -> dict[str, 
             raise InputError(f"{where}: the outcome and the id cannot be among its items.")
         left_out = [n for n in names if n in study.columns and study.columns[n].role == "ignore"]
         items = [item for item in found if item.variable.name in names]
-        items += _unignored(table, given, {n: stated[n] for n in left_out}, where)
+        items += _ignored_items(table, given, {n: stated[n] for n in left_out}, where)
         items = [
-            _counted(item, stated.get(item.variable.name, ColumnSpec()), where) for item in items
+            _with_scores(item, stated.get(item.variable.name, ColumnSpec()), where)
+            for item in items
         ]
         rules[name] = Rule(
             items=tuple(variable for variable, _ in items),
@@ -81,7 +83,7 @@ def _require_reachable(rule: Rule, where: str) -> None:
         )
 
 
-def _unignored(
+def _ignored_items(
     table: Table, given: Study, specs: dict[str, ColumnSpec], where: str
 ) -> Iterator[Predictor]:
     columns = {name: table.columns[name].with_blanks_as(specs[name].blank) for name in specs}
@@ -96,7 +98,7 @@ def _unignored(
         yield from column_variables(column, spec)
 
 
-def _counted(item: Predictor, stated: ColumnSpec, where: str) -> Predictor:
+def _with_scores(item: Predictor, stated: ColumnSpec, where: str) -> Predictor:
     """The item with the numbers that its answers count for. Those of words are never guessed."""
     variable, reading = item
     levels, keys = variable.levels, list(map(key_of, variable.levels))

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from osa_bridge.cohort.coding import level_type
 from osa_bridge.cohort.log import LOG_COLUMNS
 from osa_bridge.cohort.model import Cleaned, Codebook, Cohort
-from osa_bridge.cohort.readers import PathLike
 from osa_bridge.errors import InputError
 from osa_bridge.results.store import replacing
 
@@ -24,7 +23,7 @@ _NOT_ANALYSED = {"subsets", "title", "withheld", "readings", "decimal", "source"
 _NOT_ANALYSED |= {"target", "grouped_by", "rules", "score_limits"}
 
 
-def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
+def save_cleaned(cleaned: Cleaned, folder: str | PathLike[str]) -> None:
     cohort = cleaned.labelled
     about = {_OUTCOME: cohort.outcome, _GROUPS: cohort.groups, _INCLUDED: cleaned.included}
     about |= {f"{_STRATUM}{name}": column for name, column in cohort.strata.items()}
@@ -38,13 +37,13 @@ def save_cleaned(cleaned: Cleaned, folder: PathLike) -> None:
         cleaned.log.to_parquet(scratch, index=False)
 
 
-def load_cleaned(folder: PathLike) -> Cleaned:
+def load_cleaned(folder: str | PathLike[str]) -> Cleaned:
     try:
         codebook = Codebook.model_validate_json(Path(folder, _CODEBOOK).read_bytes())
         rows = pd.read_parquet(Path(folder, _COHORT)).rename_axis("subject")
         log = pd.read_parquet(Path(folder, _LOG))[LOG_COLUMNS]
         answers = {
-            v.name: rows[v.name].astype(float if v.kind == "continuous" else level_type(v))
+            v.name: rows[v.name].astype(float if v.kind == "continuous" else v.dtype)
             for v in codebook.variables
         }
         outcome, groups = rows[_OUTCOME].rename("outcome"), rows[_GROUPS].rename("groups")

@@ -9,10 +9,10 @@ from osa_bridge.cohort.coding import Answers, code
 from osa_bridge.cohort.guessing.columns import guess_column
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS, MOST_STATED_LEVELS
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Table
+from osa_bridge.cohort.thresholds import MAX_LEVELS, MOST_STATED_LEVELS
 from osa_bridge.cohort.variables import column_variables
 from osa_bridge.errors import InputError
 

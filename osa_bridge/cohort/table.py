@@ -25,6 +25,8 @@ from osa_bridge.cohort.source import Source
 from osa_bridge.errors import InputError
 from osa_bridge.wording import suggestion
 
+IDENTIFIER, DATES = "an identifier", "dates or times"
+"""Reasons why a column is no predictor."""
 _MANY_TEXTS = 2_000
 
 
@@ -44,6 +46,11 @@ class Declared:
     """Whether each cell lists the ticked choices between commas, so that `1,2` is no number."""
     import_id: str = ""
     """Qualtrics' own name for the column, which shows whether its answers are typed in."""
+
+    @cached_property
+    def label_keys(self) -> dict[str, str]:
+        """The label of each code, in the form in which answers are compared."""
+        return {code: key_of(label) for code, label in self.value_labels.items()}
 
 
 @dataclass(frozen=True)
@@ -93,12 +100,21 @@ class Column:
     def counts(self) -> np.ndarray:
         return np.bincount(self.positions + 1, minlength=len(self.texts) + 1)[1:]
 
+    @property
+    def filled(self) -> int:
+        return int(self.counts.sum())
+
     @cached_property
     def keys(self) -> list[str]:
         return [
             key_of(text) if np.isnan(number) else number_text(number)
             for text, number in zip(self.texts.tolist(), self.numbers.tolist(), strict=True)
         ]
+
+    @cached_property
+    def distinct_numbers(self) -> np.ndarray:
+        """From low to high."""
+        return np.unique(self.numbers[~np.isnan(self.numbers)])
 
     @cached_property
     def words(self) -> dict[int, str]:
@@ -111,7 +127,7 @@ class Column:
         wanted = set(keys)
         if not wanted:
             return np.zeros(len(self.texts), dtype=bool)
-        wanted |= {k for k, label in self.declared.value_labels.items() if key_of(label) in wanted}
+        wanted |= {k for k, label in self.declared.label_keys.items() if label in wanted}
         found = np.isin(self.numbers, pd.to_numeric(list(wanted), errors="coerce"))
         found[[place for place, word in self.words.items() if word in wanted]] = True
         return found
@@ -135,10 +151,8 @@ class Column:
             return self
         texts, numbers = self.texts, self.numbers
         if answer not in texts:
-            texts, numbers = (
-                texts.insert(len(texts), answer),
-                np.append(numbers, plain_number(answer)),
-            )
+            texts = texts.insert(len(texts), answer)
+            numbers = np.append(numbers, plain_number(answer))
         positions = np.where(rows, texts.get_indexer_for([answer])[0], self.positions)
         return replace(self, positions=positions, texts=texts, numbers=numbers)
 
@@ -197,7 +211,7 @@ def tabulate(sheet: Sheet, title: str, decimal: DecimalMark | None) -> Table:
 
 def _with_distinct_labels(declared: Declared) -> Declared:
     """Two codes are two answers, even where the file gives them one label."""
-    uses = Counter(map(key_of, declared.value_labels.values()))
+    uses = Counter(declared.label_keys.values())
     shared = {label for label, count in uses.items() if count > 1} - NON_ANSWERS
     labels = {
         code: f"{label} [{code}]" if key_of(label) in shared else label

@@ -53,7 +53,7 @@ def column_variables(column: Column, spec: ColumnSpec) -> Iterator[Predictor]:
 def spellings(column: Column, levels: Sequence[str]) -> dict[str, str]:
     """The level that each way of writing an answer stands for: `Y`, `1_yes`, a labelled code."""
     own = {key_of(level): level for level in levels}
-    labels = {code: key_of(label) for code, label in column.declared.value_labels.items()}
+    labels = column.declared.label_keys
     # The column's own words show which scale is meant, where the levels alone would fit several.
     written = {labels.get(key, key) for key in column.keys} if len(column.texts) < 1000 else set()
     steps = on_scale({*own, *written}) or on_scale(own) or {}
@@ -84,8 +84,8 @@ def _measurements(column: Column, spec: ColumnSpec, reading: Reading) -> Iterato
 def _choices(column: Column, spec: ColumnSpec, reading: Reading) -> Iterator[Predictor]:
     choices = spec.levels or ()
     known = {key_of(choice): choice for choice in choices}
-    labels = column.declared.value_labels.items()
-    known |= {code: known[key_of(label)] for code, label in labels if key_of(label) in known}
+    labels = column.declared.label_keys.items()
+    known |= {code: known[label] for code, label in labels if label in known}
     for choice in choices:
         variable = _variable(column.name, spec, "binary", choice)
         rule = {"column": column.name, "choice": choice, "spellings": known, "skipped": "no"}

@@ -1,4 +1,4 @@
 """Working out what a file's cells mean. The only result is a filled-in study file.
 
-`study.guess` is the way in. Its limits are named in `thresholds`.
+`study.guess` is the way in.
 """

@@ -4,13 +4,13 @@ from collections import Counter
 
 import numpy as np
 
+from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.coding import NO_CHOICE, ticked
 from osa_bridge.cohort.decimals import may_be_ticks
-from osa_bridge.cohort.guessing import thresholds as limit
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.model import FEWEST_DESCRIBED
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.table import Column
 from osa_bridge.wording import listing
 
@@ -18,9 +18,8 @@ from osa_bridge.wording import listing
 def is_multi_select(column: Column, doubts: Doubts) -> bool:
     if column.declared.multi_select:
         return True
-    if len(column.texts) > 2**limit.MOST_BANDS or any(
-        code != key_of(label) for code, label in column.declared.value_labels.items()
-    ):
+    is_coded = any(code != label for code, label in column.declared.label_keys.items())
+    if is_coded or len(column.texts) > 2**limit.MOST_BANDS:
         return False
     texts = column.texts.tolist()
     if not any(mark in text for text in texts for mark in ",;|"):

@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.bands import in_band_order
+from osa_bridge.cohort.bare_numbers import unit_counts
 from osa_bridge.cohort.cells import key_of, plain_number
 from osa_bridge.cohort.guessing import measurements, roles
-from osa_bridge.cohort.guessing import thresholds as limit
 from osa_bridge.cohort.guessing.choices import common_choices, is_multi_select
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.levels import find_levels, is_labelled, listed_levels, slips
 from osa_bridge.cohort.guessing.missing_codes import Codes, settle_codes
-from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.scales import on_scale
 from osa_bridge.cohort.studyfile import ColumnSpec
 from osa_bridge.cohort.table import Column
@@ -41,13 +42,8 @@ def guess_column(
     )
     if not (reason or numeric or is_multiple):
         reason = roles.why_text(column)
-        if (
-            reason
-            and is_open
-            and not spec.role
-            and (unread := _lost_numbers(column, amounts)) is not None
-        ):
-            measurements.ask_about_unreadable(column, unread, doubts)
+        if reason and is_open and not spec.role and _is_meant_as_numbers(column, amounts):
+            measurements.ask_about_unreadable(column, ~_readable(column, amounts), doubts)
             return "numbers mixed with too much that is no number"
     if spec.role == "ignore" or (reason and is_open and not spec.role) or not len(column.texts):
         doubts.questions.clear()
@@ -81,7 +77,7 @@ def guess_column(
 def _readable(column: Column, amounts: Amounts) -> np.ndarray:
     """Which of the column's texts give a number, with or without a real unit."""
     readable = ~np.isnan(amounts.numbers)
-    units = measurements.unit_counts(column, amounts)
+    units = unit_counts(column, amounts)
     readable[[place for place, unit in amounts.units.items() if unit not in units]] = False
     return readable
 
@@ -97,7 +93,7 @@ def _is_numeric(column: Column, amounts: Amounts) -> bool:
         on_scale(column.keys) or _are_bands(column, amounts)
     ):
         return False
-    share = column.counts[readable | column.holds(ZERO_WORDS)].sum() / column.counts.sum()
+    share = column.counts[readable | column.holds(ZERO_WORDS)].sum() / column.filled
     if readable.sum() <= limit.LARGEST_ITEM_SCORE:
         return bool(share >= 1 - limit.PARTLY_NUMERIC_SHARE)
     return bool(share >= limit.NUMERIC_SHARE)
@@ -111,25 +107,23 @@ def _are_bands(column: Column, amounts: Amounts) -> bool:
     return not exact.all() and bool(in_band_order(list(dict.fromkeys(column.keys))))
 
 
-def _lost_numbers(column: Column, amounts: Amounts) -> np.ndarray | None:
-    """The unreadable cells of a column that was meant as numbers; None if it is text."""
+def _is_meant_as_numbers(column: Column, amounts: Amounts) -> bool:
+    """Whether a column that looks like free text is a measurement with many unreadable cells."""
     readable = _readable(column, amounts)
     sample = column.texts[: limit.SAMPLED_TEXTS].tolist()
     like_amounts = [
         len(t) <= limit.LONGEST_AMOUNT and t.lstrip("<>~ ")[:1].isdigit() for t in sample
     ]
-    repeats = (
-        column.counts.max() > 1 and len(column.texts) < limit.DISTINCT_SHARE * column.counts.sum()
-    )
-    share = column.counts[readable].sum() / column.counts.sum()
+    repeats = column.counts.max() > 1 and len(column.texts) < limit.DISTINCT_SHARE * column.filled
+    share = column.counts[readable].sum() / column.filled
     is_meant = share >= limit.PARTLY_NUMERIC_SHARE or (
         repeats and np.mean(like_amounts) >= 1 - limit.PARTLY_NUMERIC_SHARE
     )
-    return ~readable if is_meant and not hints(column.name, "text") else None
+    return bool(is_meant) and not hints(column.name, "text")
 
 
 def _is_measurement(column: Column, amounts: Amounts) -> bool:
-    numbers = np.unique(column.numbers[~np.isnan(column.numbers)])
+    numbers = column.distinct_numbers
     if len(numbers) <= limit.MAX_LEVELS and is_labelled(column):
         return False
     is_written = _readable(column, amounts) | column.holds(ZERO_WORDS)

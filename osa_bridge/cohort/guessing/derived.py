@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from osa_bridge.cohort.guessing.doubts import Doubts, are_few
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.guessing.roles import DATES, holds_days
+from osa_bridge.cohort.guessing.doubts import Doubts
+from osa_bridge.cohort.guessing.roles import holds_days
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.strays import are_few
 from osa_bridge.cohort.studyfile import ColumnSpec, Derived, Study, setting
-from osa_bridge.cohort.table import Table
+from osa_bridge.cohort.table import DATES, Table
 from osa_bridge.cohort.times import date_orders, hours_between, need_a_12_hour_clock
 from osa_bridge.errors import InputError
 from osa_bridge.wording import counted

@@ -3,21 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from osa_bridge.cohort.guessing.thresholds import STRAY_CELLS, STRAY_SHARE, UNREAD_SHARE
 from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.studyfile import Study, setting, toml_key
-from osa_bridge.cohort.table import Column
 from osa_bridge.errors import InputError
-
-
-def are_few(cells: float, column: Column) -> bool:
-    """Whether so many of the column's cells are strays, which cannot change the result."""
-    return bool(cells <= max(STRAY_CELLS, STRAY_SHARE * column.counts.sum()))
-
-
-def are_too_many(unread: int, filled: int, share: float = UNREAD_SHARE) -> bool:
-    """Whether so many unread cells show that a column is not coded as its rules say."""
-    return bool(unread > max(STRAY_CELLS, share * filled))
 
 
 @dataclass

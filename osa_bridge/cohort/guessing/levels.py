@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.bands import in_band_order
 from osa_bridge.cohort.cells import key_of, number_text, plain_number
-from osa_bridge.cohort.guessing import thresholds as limit
-from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.scales import on_scale, runs_along_a_scale
 from osa_bridge.cohort.table import Column
 
@@ -26,14 +26,14 @@ def is_labelled(column: Column) -> bool:
 
 
 def find_levels(column: Column, *, numeric: bool) -> Levels:
-    labels = column.declared.value_labels if is_labelled(column) else {}
-    if numeric and all(code == key_of(label) for code, label in labels.items()):
-        values = np.unique(column.numbers[~np.isnan(column.numbers)]).tolist()
+    labels = column.declared.label_keys if is_labelled(column) else {}
+    if numeric and all(code == label for code, label in labels.items()):
+        values = column.distinct_numbers.tolist()
         scores = {number_text(value): value for value in values}
         return Levels(scores, not hints(column.name, "category"))
 
     texts = {key_of(text): text for text in _commonest_spellings(column)}
-    declared = list(dict.fromkeys(map(key_of, labels.values())))
+    declared = list(dict.fromkeys(labels.values()))
     if not (declared and column.declared.ordered) and (steps := on_scale(texts)):
         places, ordered = {step.name: step.place for step in steps.values()}, True
         if max(places.values()) > limit.LARGEST_ITEM_SCORE:
@@ -61,7 +61,7 @@ def slips(column: Column, listed: Collection[str]) -> list[str]:
     too_many = len(column.texts) > limit.MAX_LEVELS
     if column.declared.value_labels or too_many or not column.words or on_scale(column.keys):
         return []
-    counts, filled = dict.fromkeys(column.keys, 0), column.counts.sum()
+    counts, filled = dict.fromkeys(column.keys, 0), column.filled
     for key, count in zip(column.keys, column.counts, strict=True):
         counts[key] += count
     common = [key for key, count in counts.items() if count > max(1, limit.RARE_SHARE * filled)]

@@ -1,32 +1,26 @@
 """A measurement's unit, and what to do about the cells that are not plain numbers."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
+from osa_bridge.cohort import thresholds as limit
+from osa_bridge.cohort.bare_numbers import expected_unit, fitting_unit, possible_units, unit_counts
 from osa_bridge.cohort.cells import number_text
 from osa_bridge.cohort.coding import PAIR
-from osa_bridge.cohort.guessing import thresholds as limit
-from osa_bridge.cohort.guessing.doubts import Doubts, are_few
-from osa_bridge.cohort.guessing.names import hints, named_unit
+from osa_bridge.cohort.guessing.doubts import Doubts
+from osa_bridge.cohort.names import hints, named_unit
+from osa_bridge.cohort.strays import are_few
 from osa_bridge.cohort.studyfile import ColumnSpec, setting
 from osa_bridge.cohort.table import Column
 from osa_bridge.cohort.units import (
-    UNITS,
     ZERO_WORDS,
     Amounts,
-    dimension,
     factor,
     read_amounts,
     unit_named,
 )
 from osa_bridge.wording import counted, listing
-
-_USUAL = ("cm", "m", "mm", "kg", "g", "%", "fraction", "years", "hours", "minutes")
-"""Units that a clinic leaves unwritten as a matter of course."""
-_RIVALS = (*_USUAL, "in", "lb", "months", "weeks", "days")
-_ELAPSED = ("years", "months", "weeks", "days")
 
 
 def amounts_of(column: Column, spec: ColumnSpec) -> Amounts:
@@ -35,27 +29,6 @@ def amounts_of(column: Column, spec: ColumnSpec) -> Amounts:
     if len(sample) < len(column.texts) and np.mean([t[0].isalpha() for t in sample]) > 1 / 2:
         return Amounts(column.numbers)
     return read_amounts(column, expected_unit(column, spec.unit))
-
-
-def expected_unit(column: Column, stated: str | None) -> str:
-    """The unit that the study file or the name gives. An age is otherwise thought of in years."""
-    unit = unit_named(stated or "") or named_unit(column)
-    return unit or ("years" if hints(column.name, "age") else "")
-
-
-def is_known_unit(unit: str) -> bool:
-    """Whether this is a known unit or a ratio such as `mg/l`, and not `approx` or `/22`."""
-    return unit in UNITS or ("/" in unit and not unit[-1].isdigit())
-
-
-def unit_counts(column: Column, amounts: Amounts) -> Counter[str]:
-    """How many cells state each unit. A word such as `approx` is one only if it is the only one."""
-    counts = Counter[str]()
-    for place, unit in amounts.units.items():
-        counts[unit] += int(column.counts[place])
-    real = Counter({unit: n for unit, n in counts.items() if is_known_unit(unit)})
-    is_one_word = len(counts) == 1 and len(column.texts) > limit.LARGEST_ITEM_SCORE
-    return counts if is_one_word else real
 
 
 def pair_names(column: Column) -> tuple[str, str] | None:
@@ -105,45 +78,9 @@ def settle_unit(column: Column, amounts: Amounts, spec: ColumnSpec, doubts: Doub
     doubts.ask(
         f"holds {listing(examples, 3)} among numbers from {span[0]:g} to {span[2]:g} that have "
         "no unit.",
-        {f"If those are in {unit}": doubts.settings(unit=unit) for unit in _rivals(stated)},
+        {f"If those are in {unit}": doubts.settings(unit=unit) for unit in possible_units(stated)},
     )
     return commonest
-
-
-def fitting_unit(
-    column: Column, amounts: Amounts, stated: Counter[str], low: float, median: float, high: float
-) -> str | None:
-    """The unit of bare numbers with this span, if the cells that state theirs leave no doubt."""
-    places, distances = [p for p, unit in amounts.units.items() if unit in stated], {}
-    for unit in _rivals(stated):
-        typical = np.median(np.repeat(amounts.in_unit(unit)[places], column.counts[places]))
-        if (
-            low - abs(low) * (1 - 1 / limit.UNIT_SLACK)
-            <= typical
-            <= high + abs(high) * (limit.UNIT_SLACK - 1)
-        ):
-            distances[unit] = abs(np.log(typical / median)) if typical * median > 0 else np.inf
-    ranked = sorted(distances, key=distances.__getitem__)
-    if hints(column.name, "age") and "years" in stated and "years" in ranked:
-        return "years"
-    if not ranked:
-        return None
-    best = ranked[0]
-    usual = [unit for unit in ranked if unit in stated and unit in _USUAL]
-    too_few = stated.total() < limit.FEWEST_FOR_A_MEDIAN
-    if usual and (usual[0] == best or too_few):
-        best = usual[0]
-    elif too_few and ranked[1:] and best not in _USUAL:
-        # 44 lb is an ordinary child among pounds and among kilograms.
-        return None
-    elif best not in {*stated, *_USUAL} or (
-        ranked[1:] and (usual or distances[best] > limit.CLEARLY_CLOSER * distances[ranked[1]])
-    ):
-        return None
-    # "6 months" among bare years and "45 min" among bare hours may fit only by chance.
-    may_be_years = best in _ELAPSED[1:] and low < limit.OLDEST_CHILD
-    may_be_hours = best == "minutes" and high <= limit.HOURS_IN_A_DAY
-    return None if may_be_years or may_be_hours else best
 
 
 def settle_words(
@@ -178,17 +115,6 @@ def ask_about_unreadable(column: Column, unread: np.ndarray, doubts: Doubts) -> 
         f"{listing(texts, 6, 30)}.",
         answers | doubts.or_leave_out(),
     )
-
-
-def _rivals(stated: Collection[str]) -> list[str]:
-    """The units that bare numbers may have, beside these."""
-    kind = dimension(first := min(stated))
-    alike = [
-        unit
-        for unit in _RIVALS
-        if dimension(unit) == kind and (unit in _ELAPSED) == (first in _ELAPSED)
-    ]
-    return list(dict.fromkeys([*alike, *sorted(stated)]))
 
 
 def _ask_about_foreign_units(
@@ -231,7 +157,7 @@ def _settle_zeros(
 
 def _doubt_two_units(column: Column, doubts: Doubts) -> None:
     """Ask about two tight clusters in two units, such as 1.35 among 88 to 170."""
-    values = np.unique(column.numbers[~np.isnan(column.numbers)])
+    values = column.distinct_numbers
     if len(values) <= limit.MOST_BANDS or values[0] <= 0:
         return
     cut = int(np.argmax(values[1:] / values[:-1])) + 1

@@ -5,25 +5,26 @@ from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
+from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.cells import key_of, number_text, plain_number
-from osa_bridge.cohort.guessing import thresholds as limit
-from osa_bridge.cohort.guessing.doubts import Doubts, are_few
+from osa_bridge.cohort.codes import (
+    HIGH_CODES,
+    LOW_CODES,
+    NINES,
+    REPEATED_DIGITS,
+    is_impossible,
+    is_likely_low_code,
+    is_low_code,
+    non_answers,
+)
+from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.measurements import amounts_of
-from osa_bridge.cohort.guessing.names import hints
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.scales import is_non_answer
+from osa_bridge.cohort.strays import are_few
 from osa_bridge.cohort.studyfile import ColumnSpec
 from osa_bridge.cohort.table import Column
 from osa_bridge.wording import counted, listing
-
-_ONES = [int("1" * digits) for digits in range(1, 9)]
-NINES = frozenset(9 * ones for ones in _ONES) | {99.9, 999.9, 99.99, 999.99}
-HIGH_CODES = NINES | {
-    code for ones in _ONES for code in (7 * ones, 8 * ones, 9 * ones - 2, 9 * ones - 1)
-}
-LOW_CODES = frozenset(-code for code in HIGH_CODES | {1, 2, 3, 9.99})
-_REPEATED_DIGITS = frozenset(digit * ones for digit in range(1, 10) for ones in _ONES[1:])
-"""Such as 55 or 111: codes too, but only beside the few scores of an item."""
-_LONGEST_NON_ANSWER = 30
 
 
 @dataclass
@@ -78,14 +79,13 @@ def settle_codes(
         return tuple(map(key_of, spec.missing))
     listed = set(map(key_of, spec.levels or ()))
     low, high = spec.range or (np.inf, np.inf)
-    labels = column.declared.value_labels
+    labels = column.declared.label_keys
 
     def unlisted(found: list[str]) -> list[str]:
         return [
             code
             for code in dict.fromkeys(found)
-            if not listed & {code, key_of(labels.get(code, code))}
-            and not low <= plain_number(code) <= high
+            if not listed & {code, labels.get(code, code)} and not low <= plain_number(code) <= high
         ]
 
     missing = unlisted([*column.declared.missing, *codes.certain])
@@ -107,33 +107,6 @@ def settle_codes(
     return tuple(missing)
 
 
-def is_impossible(value: float | np.ndarray, low: float, high: float) -> np.ndarray:
-    """Whether a value is too far from the span of the others to be the same measurement."""
-    reach = limit.POSSIBLE_SPANS * (high - low)
-    ceiling = max(high + reach, limit.POSSIBLE_RATIO * high)
-    floor = min(low - reach, 0)
-    # Metres among centimetres lie close to the span by difference, and far from it by ratio.
-    if 0 < high < limit.NARROW_RATIO * low and low > limit.LARGEST_ITEM_SCORE:
-        floor = low / limit.UNIT_RATIO
-    return np.logical_or(value > ceiling, value < floor)
-
-
-def is_low_code(code: float, low: float, high: float) -> bool:
-    """Whether a negative number is a code beyond doubt, beside values from `low` to `high`."""
-    if code not in LOW_CODES:
-        return False
-    if code <= -limit.LARGEST_ITEM_SCORE:
-        return low >= 0 or low - code >= high - low
-    return low >= limit.CROWDED
-
-
-def is_likely_low_code(code: float, low: float, high: float) -> bool:
-    """Whether a number such as -9 stands apart from values that may be negative themselves."""
-    return (
-        code in LOW_CODES and code <= -limit.LARGEST_ITEM_SCORE and low - code >= (high - low) / 2
-    )
-
-
 def _cells(column: Column, codes: list[str]) -> int:
     return int(column.counts[column.holds(codes)].sum())
 
@@ -145,7 +118,7 @@ def _codes(column: Column) -> Codes:
     is_number = ~np.isnan(numbers)
     values, places = np.unique(numbers[is_number], return_inverse=True)
     counts = np.bincount(places, weights=rest.counts[is_number])
-    labels = column.declared.value_labels
+    labels = column.declared.label_keys
     if labels and all(key in labels for key in rest.keys):
         # Where every value has a meaning, each is an answer wherever it stands.
         return codes
@@ -156,7 +129,7 @@ def _codes(column: Column) -> Codes:
     start = _low_codes(column.name, values, counts, codes)
     _high_codes(column.name, values[start:], counts[start:], codes)
     for code in [*codes.certain, *codes.likely]:
-        if code in labels and not is_non_answer(key_of(labels[code])):
+        if code in labels and not is_non_answer(labels[code]):
             (codes.certain if code in codes.certain else codes.likely).remove(code)
             codes.unclear.append(code)
     # 99% and 99 kg are no codes.
@@ -166,20 +139,6 @@ def _codes(column: Column) -> Codes:
             for found in astuple(codes)
         )
     )
-
-
-def non_answers(column: Column) -> list[str]:
-    if len(column.texts) > limit.SAMPLED_TEXTS and np.isnan(column.numbers).all():
-        # An id or free text would take long to go through, and a non-answer repeats.
-        words = set(map(key_of, column.texts[column.counts > 1].tolist()))
-    else:
-        words = set(column.words.values())
-    signs = {"-"} if "+" in words or "++" in words else set()
-    found = [w for w in words - signs if len(w) < _LONGEST_NON_ANSWER and is_non_answer(w)]
-    labels = {code: key_of(label) for code, label in column.declared.value_labels.items()}
-    return sorted(found) + [
-        c for c, label in labels.items() if is_non_answer(label) and label not in signs
-    ]
 
 
 def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> int:
@@ -217,7 +176,7 @@ def _low_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) 
 def _high_codes(name: str, values: np.ndarray, counts: np.ndarray, codes: Codes) -> None:
     """Note the longest run of conventional codes at the top that stands apart from the rest."""
     first = len(values)
-    while first > 1 and (values[first - 1] in HIGH_CODES or values[first - 1] in _REPEATED_DIGITS):
+    while first > 1 and (values[first - 1] in HIGH_CODES or values[first - 1] in REPEATED_DIGITS):
         first -= 1
     for start in range(first, len(values)):
         share = counts[start:].sum() / counts.sum()

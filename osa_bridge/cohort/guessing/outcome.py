@@ -6,18 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from osa_bridge.cohort.bare_numbers import is_known_unit
 from osa_bridge.cohort.cells import key_of, number_text
 from osa_bridge.cohort.guessing import measurements
 from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.levels import Levels, find_levels
 from osa_bridge.cohort.guessing.missing_codes import Codes, outcome_codes, settle_codes
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
 from osa_bridge.cohort.model import Reading, Target
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.outcome import MERGED, classes, cut_off
 from osa_bridge.cohort.scales import on_scale, undecorated
 from osa_bridge.cohort.studyfile import ColumnSpec, Study, setting
 from osa_bridge.cohort.table import Column
+from osa_bridge.cohort.thresholds import MAX_LEVELS
 from osa_bridge.cohort.variables import spellings
 from osa_bridge.errors import InputError
 from osa_bridge.wording import counted, listing
@@ -128,7 +129,7 @@ def _by_cut_off(
         )
     amounts = measurements.amounts_of(column, spec)
     unit = measurements.settle_unit(column, amounts, spec, doubts)
-    if not (spec.unit or measurements.is_known_unit(unit) or np.isnan(column.numbers).all()):
+    if not (spec.unit or is_known_unit(unit) or np.isnan(column.numbers).all()):
         # The word in "2.1 CPAP" is no unit, and may change what the number means.
         unit = ""
     rule = Target(

@@ -4,8 +4,13 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.coding import code
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.guessing.thresholds import (
+from osa_bridge.cohort.model import as_numbers
+from osa_bridge.cohort.names import hints
+from osa_bridge.cohort.questions import Question
+from osa_bridge.cohort.repeats import value_ranks
+from osa_bridge.cohort.studyfile import Study, setting
+from osa_bridge.cohort.table import Table
+from osa_bridge.cohort.thresholds import (
     ALIKE,
     FEWEST_PAIRS,
     MOST_CEILINGS,
@@ -13,11 +18,6 @@ from osa_bridge.cohort.guessing.thresholds import (
     MOST_VISITS,
     STANDARD_ERRORS,
 )
-from osa_bridge.cohort.model import as_numbers
-from osa_bridge.cohort.questions import Question
-from osa_bridge.cohort.repeats import value_ranks
-from osa_bridge.cohort.studyfile import Study, setting
-from osa_bridge.cohort.table import Table
 from osa_bridge.cohort.variables import predictors
 
 _MOST_COMPARED = 200
@@ -32,7 +32,7 @@ def doubt_repeats(table: Table, study: Study) -> Question | None:
         for name, column in table.columns.items()
         if max(FEWEST_PAIRS, table.row_count / MOST_VISITS)
         < len(column.texts)
-        <= column.counts.sum() - FEWEST_PAIRS
+        <= column.filled - FEWEST_PAIRS
         and name != study.outcome
         and (column.counts > MOST_VISITS).sum() <= MOST_CEILINGS
         and not hints(name, "quantity", "never zero")

@@ -4,12 +4,11 @@ import re
 
 import numpy as np
 
-from osa_bridge.cohort.guessing import thresholds as limit
+from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.guessing.doubts import Doubts
-from osa_bridge.cohort.guessing.names import hints
-from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.names import hints
+from osa_bridge.cohort.table import DATES, IDENTIFIER, Column, Table
 
-IDENTIFIER, DATES = "an identifier", "dates or times"
 _MONTH = (
     "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
     "oct(ober)?|nov(ember)?|dec(ember)?)"
@@ -67,17 +66,14 @@ def why_text(column: Column) -> str | None:
     if column.declared.value_labels and len(column.texts) <= limit.MAX_LEVELS:
         return None
     # Spellings that differ only in case are one answer.
-    distinct, filled = (
-        len(set(column.texts[: limit.SAMPLED_TEXTS].str.lower())),
-        column.counts.sum(),
-    )
+    distinct = len(set(column.texts[: limit.SAMPLED_TEXTS].str.lower()))
     if distinct > limit.MAX_LEVELS:
         if column.counts.max() == 1 and not column.texts.str.contains(" ").any():
             return IDENTIFIER
         return f"free text, or over {limit.MAX_LEVELS} categories"
     lone = column.texts[column.counts == 1]
     wordy = len(lone) > 1 and np.mean([len(text.split()) for text in lone]) > limit.SENTENCE_WORDS
-    scattered = distinct > max(limit.CROWDED, filled / 2)
+    scattered = distinct > max(limit.CROWDED, column.filled / 2)
     return "free text" if wordy or scattered or (len(lone) and hints(column.name, "text")) else None
 
 
@@ -98,7 +94,7 @@ def doubt_an_identifier(column: Column, doubts: Doubts, *, stated: bool) -> None
 
 
 def _is_named_id(column: Column) -> bool:
-    distinct, filled = len(column.texts), column.counts.sum()
+    distinct, filled = len(column.texts), column.filled
     return bool(
         hints(column.name, "subject id", "id")
         and (distinct > filled / 2 or distinct > max(limit.MAX_LEVELS, filled / limit.MOST_VISITS))
@@ -109,7 +105,7 @@ def _is_named_id(column: Column) -> bool:
 def _distinct_whole_numbers(column: Column) -> np.ndarray:
     """The column's numbers in the order of its rows; none if many repeat or any has a fraction."""
     numbers = column.numbers[~np.isnan(column.numbers)]
-    distinct = len(numbers) >= max(limit.FEWEST_SERIALS, limit.DISTINCT_SHARE * column.counts.sum())
+    distinct = len(numbers) >= max(limit.FEWEST_SERIALS, limit.DISTINCT_SHARE * column.filled)
     is_serial = distinct and not (numbers % 1).any() and not hints(column.name, "quantity")
     return numbers if is_serial else numbers[:0]
 

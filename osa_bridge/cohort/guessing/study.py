@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from osa_bridge.cohort.coding import labelled_keys, skipped_rows
 from osa_bridge.cohort.guessing.columns import guess_column
 from osa_bridge.cohort.guessing.derived import derived_variables, doubt_the_age, settle_times
-from osa_bridge.cohort.guessing.doubts import Doubts, are_few
+from osa_bridge.cohort.guessing.doubts import Doubts
 from osa_bridge.cohort.guessing.missing_codes import Codes, find_codes
-from osa_bridge.cohort.guessing.names import hints
 from osa_bridge.cohort.guessing.outcome import guess_outcome
 from osa_bridge.cohort.guessing.repeats import doubt_repeats
 from osa_bridge.cohort.guessing.roles import find_id, names_subjects
-from osa_bridge.cohort.guessing.thresholds import MAX_LEVELS
+from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.scales import yes_or_no
+from osa_bridge.cohort.strays import are_few
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.thresholds import MAX_LEVELS
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
@@ -35,6 +36,16 @@ class Guess:
 
 def guess(table: Table, given: Study, *, complete: bool = True) -> Guess:
     """Fill in the study file from the cells. Unless `complete`, the outcome may be left open."""
+    try:
+        return _filled_in(table, given, complete)
+    except InputError:
+        # A column may be lacking only because the header is in doubt.
+        if not table.questions:
+            raise
+        return Guess(given, table.questions, frozenset({""}), {})
+
+
+def _filled_in(table: Table, given: Study, complete: bool) -> Guess:
     if complete and not given.outcome:
         raise InputError(
             "Say which column holds the outcome, with --outcome or in a study file. "
@@ -69,8 +80,8 @@ def guess(table: Table, given: Study, *, complete: bool = True) -> Guess:
     doubt_the_age(table, study.model_copy(update={"columns": study.columns | ignored}), doubts)
     study, questions = settle_times(table, study.model_copy(update={"columns": specs}))
     doubted = {name for name, found in doubts.items() if found.questions}
-    hunts = given.group is None and study.cleaning.group_repeated_ids
-    if hunts and (question := doubt_repeats(table, study)):
+    looks_for_visits = given.group is None and study.cleaning.group_repeated_ids
+    if looks_for_visits and (question := doubt_repeats(table, study)):
         questions.append(question)
         doubted.add("")
     own = (question for found in doubts.values() for question in found.questions)
@@ -92,7 +103,7 @@ def column_settings(table: Table, study: Study) -> dict[str, ColumnSpec]:
 
 
 def _with_roles(table: Table, given: Study) -> tuple[Study, dict[str, str]]:
-    """The study with its outcome, id, groups and derived variables, and who makes way for them."""
+    """The study with its outcome, id, groups and derived variables, and the columns left out."""
     specs = column_settings(table, given)
     outcome = table.require(given.outcome, "the outcome") if given.outcome else None
     id = table.require(given.id, "the id") if given.id else None

@@ -1,31 +1,21 @@
 """Reading a file of any supported format, or a DataFrame, into a table."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TypeAlias
 
 import pandas as pd
 
 from osa_bridge.cohort.cells import as_text
 from osa_bridge.cohort.readers import qualtrics, redcap
-from osa_bridge.cohort.readers.binary import (
-    read_parquet,
-    read_sas,
-    read_sas_transport,
-    read_spss,
-    read_stata,
-)
 from osa_bridge.cohort.readers.corrections import corrected
 from osa_bridge.cohort.readers.decoding import not_text
-from osa_bridge.cohort.readers.delimited import read_delimited
 from osa_bridge.cohort.readers.false_dates import dates_among_numbers
 from osa_bridge.cohort.readers.limits import check_bytes, check_shape
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.redcap.dictionary import read_fields
-from osa_bridge.cohort.readers.rfiles import read_r
-from osa_bridge.cohort.readers.workbook import read_workbook
 from osa_bridge.cohort.source import RedcapField, Source
 from osa_bridge.cohort.studyfile import Study
 from osa_bridge.cohort.table import Sheet, Table, tabulate, unique_names
@@ -34,15 +24,16 @@ from osa_bridge.errors import InputError
 PathLike = str | os.PathLike[str]
 Data: TypeAlias = PathLike | pd.DataFrame
 
-_FORMATS: list[tuple[str, tuple[str, ...], Callable[[Path, Options], Sheet]]] = [
-    ("delimited text", (".csv", ".tsv", ".tab", ".txt", ".dat", ""), read_delimited),
-    ("a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
-    ("an R data file", (".rds", ".rda", ".rdata"), read_r),
-    ("an SPSS file", (".sav", ".zsav"), read_spss),
-    ("a Stata file", (".dta",), read_stata),
-    ("a SAS file", (".sas7bdat",), read_sas),
-    ("a SAS transport file", (".xpt",), read_sas_transport),
-    ("a Parquet file", (".parquet", ".pq"), read_parquet),
+# Readers are named, not imported, so that a file loads the library of its own format alone.
+_FORMATS = [
+    ("delimited text", (".csv", ".tsv", ".tab", ".txt", ".dat", ""), "delimited:read_delimited"),
+    ("a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook:read_workbook"),
+    ("an R data file", (".rds", ".rda", ".rdata"), "rfiles:read_r"),
+    ("an SPSS file", (".sav", ".zsav"), "binary:read_spss"),
+    ("a Stata file", (".dta",), "binary:read_stata"),
+    ("a SAS file", (".sas7bdat",), "binary:read_sas"),
+    ("a SAS transport file", (".xpt",), "binary:read_sas_transport"),
+    ("a Parquet file", (".parquet", ".pq"), "binary:read_parquet"),
 ]
 _BY_SUFFIX = {suffix: (kind, read) for kind, suffixes, read in _FORMATS for suffix in suffixes}
 
@@ -115,7 +106,8 @@ def _read_file(path: Path, options: Options) -> Sheet:
             f"{path.name} is of a type that cannot be read ({path.suffix}). "
             f"Save it as one of: {' '.join(filter(None, _BY_SUFFIX))}"
         )
-    kind, read = _BY_SUFFIX[path.suffix.lower()]
+    kind, reader = _BY_SUFFIX[path.suffix.lower()]
+    read = resolve_name(f"{__name__}.{reader}")
     if path.stat().st_size == 0:
         raise InputError(f"{path.name} is empty. Export the data again.")
     if not os.access(path, os.R_OK):

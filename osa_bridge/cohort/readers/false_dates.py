@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from osa_bridge.cohort.guessing.thresholds import MOST_BANDS, SPREADSHEET_DAYS, STRAY_SHARE
 from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Column, Table
+from osa_bridge.cohort.thresholds import MOST_BANDS, SPREADSHEET_DAYS, STRAY_SHARE
 from osa_bridge.cohort.times import SPREADSHEET_EPOCH
 from osa_bridge.wording import listing
 
@@ -43,7 +43,7 @@ def dates_among_numbers(table: Table, options: Options) -> Iterator[Question]:
     for name, column in table.columns.items():
         if column.declared.unusable or not (meant := _what_was_typed(column)):
             continue
-        is_outcome = name == table.find(options.study.outcome or "")
+        is_outcome = options.is_outcome(name)
         if name not in options.study.corrections and (is_outcome or not options.leaves_out(name)):
             lines = (setting("corrections", name, date, to=was) for date, was in meant.items())
             answers = {"If these were typed (check each)": "\n".join(lines)}
@@ -69,7 +69,7 @@ def _what_was_typed(column: Column) -> dict[str, str]:
     others = [text for text in column.texts if _NUMBER_OR_BAND.fullmatch(text)]
     if len(others) > MOST_BANDS:
         # A few dates are blanked as strays, but a day number would be kept as a value.
-        if not days and column.counts[list(dates)].sum() <= STRAY_SHARE * column.counts.sum():
+        if not days and column.counts[list(dates)].sum() <= STRAY_SHARE * column.filled:
             return {}
         return {date: f"{day}.{month}" for date, (day, month) in typed.items()}
     bands = sorted(sorted(pair) for pair in typed.values())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from osa_bridge.cohort.cells import tidy
 from osa_bridge.cohort.source import Source
 from osa_bridge.cohort.studyfile import Study
 from osa_bridge.errors import InputError
@@ -24,6 +25,9 @@ class Options:
             self.stored and self.stored.suffix == path.suffix.lower() and self.stored.encoding
         )
         return self.study.encoding or inherited or None
+
+    def is_outcome(self, name: str) -> bool:
+        return name.casefold() == tidy(self.study.outcome or "").casefold()
 
     def leaves_out(self, name: str) -> bool:
         """Whether the user drops this column, so that no doubt about it matters."""

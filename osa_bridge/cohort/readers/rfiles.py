@@ -15,12 +15,14 @@ from zoneinfo import available_timezones
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from rdata.conversion import convert_char
+from rdata.parser import parse_data
 
 from osa_bridge.cohort.cells import as_text, key_of
 from osa_bridge.cohort.readers.decoding import decode, not_text
 from osa_bridge.cohort.readers.limits import check_bytes, check_shape
 from osa_bridge.cohort.readers.options import Options, choose
-from osa_bridge.cohort.table import Declared, Sheet
+from osa_bridge.cohort.table import DATES, Declared, Sheet
 from osa_bridge.errors import InputError
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
@@ -35,9 +37,6 @@ _NA_INTEGER64 = np.iinfo(np.int64).min
 
 
 def read_r(path: Path, options: Options) -> Sheet:
-    # Imported here because it brings xarray with it, which no other format needs.
-    from rdata.parser import parse_data
-
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -101,8 +100,6 @@ class _Object:
         return str(self._texts([self.child(pair.tag).node.value])[0]) if pair.tag else ""
 
     def _texts(self, strings: list[Any]) -> list[Any]:
-        from rdata.conversion import convert_char
-
         raw = b"\n".join(s.value for s in strings if s.value and not s.value.isascii())
         encoding = self.encoding or (decode(raw, self.file).encoding if raw else "ascii")
         texts = [convert_char(string, default_encoding=encoding) for string in strings]
@@ -170,7 +167,7 @@ def _declared(column: _Object) -> Declared:
         value_labels=_value_labels(column),
         ordered="ordered" in classes,
         missing=tuple(map(key_of, [*column.values_of("na_values"), *_in_missing_range(column)])),
-        unusable="dates or times" if _DATE_CLASSES.intersection(classes) else None,
+        unusable=DATES if _DATE_CLASSES.intersection(classes) else None,
     )
 
 

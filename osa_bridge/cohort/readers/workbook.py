@@ -70,7 +70,7 @@ def _check_unpacked_size(path: Path) -> None:
             if not name.startswith("xl/worksheets/"):
                 continue
             with archive.open(name) as part:
-                # The stated area includes cells that are only coloured, and so can only acquit.
+                # The stated area includes cells that are only coloured, so it may be too large.
                 if _area(_DIMENSION.findall(part.read(4096))) > MAX_CELLS:
                     part.seek(0)
                     _check_filled_area(path, part)

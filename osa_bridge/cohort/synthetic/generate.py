@@ -5,6 +5,7 @@ import pandas as pd
 
 from osa_bridge.cohort.clean import SYNTHETIC_PREFIX, clean
 from osa_bridge.cohort.model import Cleaned
+from osa_bridge.cohort.readers.limits import MAX_ROWS
 from osa_bridge.cohort.studyfile import parse_study
 from osa_bridge.cohort.synthetic.description import study_text
 from osa_bridge.cohort.synthetic.faces import by_rank, faces
@@ -12,7 +13,6 @@ from osa_bridge.cohort.synthetic.survey import survey
 from osa_bridge.errors import InputError
 
 DEFAULT_SEED = 2
-MOST_SUBJECTS = 200_000
 
 # Of every 200 subjects: how many, and whether they are patients, labelled, and mostly blank.
 _STRATA = {
@@ -69,8 +69,8 @@ def simulate(subjects: int = 200, seed: int = DEFAULT_SEED) -> tuple[pd.DataFram
     seed : int
         The source of every draw. The defaults give the stand-in.
     """
-    if not 1 <= subjects <= MOST_SUBJECTS:
-        raise InputError(f"--subjects must be between 1 and {MOST_SUBJECTS:,}, not {subjects}.")
+    if not 1 <= subjects <= MAX_ROWS:
+        raise InputError(f"--subjects must be between 1 and {MAX_ROWS:,}, not {subjects}.")
     rng = np.random.default_rng(seed)
     stratum = by_rank(rng.random(subjects), tuple(_STRATA))
     patient, labelled, sparse = np.array(list(_STRATA.values()))[stratum].T

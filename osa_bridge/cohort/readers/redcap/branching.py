@@ -18,10 +18,9 @@ from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.readers.redcap.dictionary import Entry, box_name
 from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Sheet
+from osa_bridge.cohort.thresholds import STRAY_SHARE
 from osa_bridge.wording import counted
 
-_FEW_BLANKS = 0.05
-"""With no larger share of blanks, logic that cannot be followed raises no question."""
 _TOKEN = re.compile(
     r"""(?P<text>'[^']*'|"[^"]*")|(?:\[[\w-]+\])?\[(?P<field>[\w-]+)(?:\((?P<box>[\w.-]+)\))?\]|"""
     r"<>|[<>!=]?=|&&|\|\||\b(?:and|or)\b",
@@ -53,10 +52,9 @@ def mark_skipped(sheet: Sheet, entries: Mapping[str, Entry], options: Options) -
             if (rows := logic.skipped(name)).any():
                 skipped[name] = rows
         except _NotFollowedError:
-            is_outcome = name.casefold() == (options.study.outcome or "").casefold()
             blanks = ~is_filled(sheet.frame[name])
-            settled = options.stored or is_outcome or options.leaves_out(name)
-            if not settled and _FEW_BLANKS < blanks.mean() < 1:
+            settled = options.stored or options.is_outcome(name) or options.leaves_out(name)
+            if not settled and STRAY_SHARE < blanks.mean() < 1:
                 questions.append(_skipped_or_missing(name, entry, int(blanks.sum())))
     return replace(sheet, not_applicable=skipped, questions=tuple(questions))
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from osa_bridge.cohort.cells import as_text, key_of, tidy
 from osa_bridge.cohort.source import RedcapField
-from osa_bridge.cohort.table import Declared
+from osa_bridge.cohort.table import DATES, IDENTIFIER, Declared
 from osa_bridge.errors import InputError
 
 _FIXED_CHOICES = {"yesno": "0, No | 1, Yes", "truefalse": "0, False | 1, True"}
@@ -128,7 +128,7 @@ def _choices(text: str) -> dict[str, str]:
 
 def _unusable(kind: str, validation: str, private: str) -> str | None:
     if private.lower() == "y" or validation.startswith(("email", "phone", "zipcode")):
-        return "an identifier"
+        return IDENTIFIER
     if validation.startswith(("date", "time")):
-        return "dates or times"
+        return DATES
     return "free text" if kind in ("notes", "file") else None

@@ -79,16 +79,15 @@ def join_events(sheet: Sheet, entries: Mapping[str, Entry], record: str, options
 
     wanted = _listed_events(chosen, order) if chosen else order
     held = _events_with_answers(frame, entries, events, wanted)
-    outcome = (options.study.outcome or "").casefold()
     taken = {
-        name: known.get(name) or (found or wanted)[-1 if name.casefold() == outcome else 0]
+        name: known.get(name) or (found or wanted)[-1 if options.is_outcome(name) else 0]
         for name, found in held.items()
         if name not in (record, column)
     }
     repeated = [
         name
         for name in taken
-        if len(held[name]) > 1 and (name.casefold() == outcome or _matters(sheet, name, options))
+        if len(held[name]) > 1 and (options.is_outcome(name) or _is_predictor(sheet, name, options))
     ]
     if repeated and chosen is None and options.stored is None:
         sheet = replace(sheet, questions=(*sheet.questions, _which_events(repeated, order)))
@@ -154,7 +153,7 @@ def _events_with_answers(
     }
 
 
-def _matters(sheet: Sheet, name: str, options: Options) -> bool:
+def _is_predictor(sheet: Sheet, name: str, options: Options) -> bool:
     if sheet.about(name).unusable or options.leaves_out(name):
         return False
     return not all(map(_DATE.fullmatch, distinct_texts(sheet.frame[name])[1]))

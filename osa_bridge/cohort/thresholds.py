@@ -1,4 +1,4 @@
-"""The limits that guessing goes by."""
+"""The limits by which cells are judged, in a study's file and in one of new subjects."""
 
 # Stray cells
 STRAY_SHARE, STRAY_CELLS = 0.05, 2
