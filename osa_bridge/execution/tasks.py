@@ -31,6 +31,7 @@ class Task:
 
 FILLED = "filled"
 """The table that an imputation hands to the tasks that wait for it. It is not a result."""
+_BYTES_WORTH_COMPRESSING = 2**16
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,10 @@ class TaskResult:
 
 
 def _pack(frame: pd.DataFrame) -> bytes:
-    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
+    table = pa.table({name: pa.array(column) for name, column in frame.items()})
     sink = pa.BufferOutputStream()
-    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    compression = "zstd" if table.nbytes > _BYTES_WORTH_COMPRESSING else None
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
     with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
         stream.write_table(table)
     return sink.getvalue().to_pybytes()
@@ -51,7 +53,7 @@ def _pack(frame: pd.DataFrame) -> bytes:
 
 def unpack(parts: Iterable[bytes]) -> pd.DataFrame:
     tables = [pa.ipc.open_stream(part).read_all() for part in parts]
-    return pa.concat_tables(tables, promote_options="permissive").to_pandas()
+    return pa.concat_tables(tables, promote_options="permissive").to_pandas(use_threads=False)
 
 
 def without_result(key: FitKey, status: Status, reason: str) -> TaskResult:
