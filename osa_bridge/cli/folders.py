@@ -69,18 +69,23 @@ def validate(
 @options.shared("jobs")
 def report(run: options.RunFolder, **given: Any) -> None:
     """Rebuild a run's report, tables and figures from its stored results."""
-    from osa_bridge.execution.workers import count_jobs
-    from osa_bridge.results.folder import locked
-    from osa_bridge.study.reporting import write_report
+    from osa_bridge.execution.workers import count_jobs, local_workers
+    from osa_bridge.report.parallel import second_process
 
-    finished = osa_bridge.load(run)
-    with locked(run):
-        if finished.manifest.command == "compare":
-            from osa_bridge.parity import page as parity_page
+    with local_workers(1) as workers:
+        # First, so that the two processes load their libraries at the same time.
+        submit = second_process(workers) if count_jobs(given.get("jobs")) > 1 else None
+        from osa_bridge.results.folder import locked
+        from osa_bridge.study.reporting import write_report
 
-            path = parity_page.write_report(finished)
-        else:
-            path = write_report(finished, count_jobs(given.get("jobs")))
+        finished = osa_bridge.load(run)
+        with locked(run):
+            if finished.manifest.command == "compare":
+                from osa_bridge.parity import page as parity_page
+
+                path = parity_page.write_report(finished)
+            else:
+                path = write_report(finished, submit)
     echo(f"Report: {path}")
 
 

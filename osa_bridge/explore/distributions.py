@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # It loads scipy.stats, which is slow, only when that is used.
 from numpy.typing import ArrayLike
-from scipy.stats import wasserstein_distance
 
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.explore.space import Floats, Integers
@@ -35,7 +35,7 @@ def paper_emd(first: ArrayLike, second: ArrayLike) -> float:
 
     It takes the two lists of frequencies for samples, so it is blind to which score has which.
     """
-    return float(wasserstein_distance(_shares(first), _shares(second)))
+    return float(np.abs(np.sort(_shares(first)) - np.sort(_shares(second))).mean())
 
 
 def _scale(values: Floats, ordered: bool) -> Floats:
@@ -72,7 +72,7 @@ def compare_groups(
         edges = np.append(values, np.inf)
     one, other = (np.histogram(group, edges)[0] for group in groups)
     moved = (
-        wasserstein_distance(*groups)
+        scipy.stats.wasserstein_distance(*groups)
         if ordered
         else np.abs(_shares(one) - _shares(other)).sum() / 2
     )

@@ -13,7 +13,7 @@ from osa_bridge.report.blocks import Block, Heading, Note, Table
 from osa_bridge.report.sections.models import cross_counts
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import METRIC_LABELS
-from osa_bridge.results.estimates import ALPHA
+from osa_bridge.results.intervals import ALPHA
 from osa_bridge.results.metrics import PAPER_METRICS, clustering_metrics
 from osa_bridge.results.ranking import critical_difference, friedman
 from osa_bridge.wording import listed

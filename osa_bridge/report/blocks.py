@@ -77,7 +77,10 @@ class Table(Exhibit):
 
     def text(self) -> pd.DataFrame:
         """Each cell as it is shown."""
-        return self.frame.astype(object).map(lambda value: as_text(value, self.digits))
+        cells = [
+            [as_text(cell, self.digits) for cell in row] for row in self.frame.to_numpy(object)
+        ]
+        return pd.DataFrame(cells, self.frame.index, self.frame.columns, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,23 @@ class Figure(Exhibit):
     _: KW_ONLY
     size: tuple[float, float] = (9, 4)
     """In inches. Nine fill the width of the page, and `HALF` fits a phone or half the page."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A hover area, in percent of the picture's size from its top left corner."""
+
+    left: float
+    top: float
+    width: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    pdf: bytes
+    spots: list[Spot]
 
 
 Block = str | Heading | Note | Bullets | Table | Figure

@@ -6,7 +6,7 @@ import pandas as pd
 
 from osa_bridge.report.view import NEARLY_NONE, NO_BETTER, RunView
 from osa_bridge.report.wording import percent, risk, share_interval, with_interval
-from osa_bridge.results.estimates import ALPHA
+from osa_bridge.results.intervals import ALPHA
 from osa_bridge.results.manifest import CONFIDENCE
 from osa_bridge.results.measures import at_cut
 from osa_bridge.wording import counted, listed

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import pandas as pd
 
 from osa_bridge.report.blocks import HALF, Exhibit, Figure, Section, Table
-from osa_bridge.report.drawing import Submit, render_all
+from osa_bridge.report.parallel import Submit, drawing
 from osa_bridge.results.spreadsheet import write_csv
 from osa_bridge.results.store import EXHIBIT_FILES, REPORT, replacing
 
 _LONG_CELL = 28
+_INTERVAL = re.compile(r"(.*) \((.* to .*)\)")
 _WORD = re.compile(r"\W*[^\W\d]")
 
 
@@ -31,24 +33,36 @@ def _file_stems(exhibits: Iterable[Exhibit]) -> dict[Exhibit, str]:
     return stems
 
 
-def _column_style(cells: pd.Series) -> str:
-    if not cells.map(_WORD.match).any():
+def _column_style(cells: Sequence[str]) -> str:
+    if not any(map(_WORD.match, cells)):
         return "numbers"
-    return "prose" if cells.map(len).max() > _LONG_CELL else "words"
+    return "prose" if max(map(len, cells)) > _LONG_CELL else "words"
+
+
+def _by_cell(layer: pd.DataFrame | None) -> dict[tuple[object, object], Any]:
+    """The values that are set in a table's `bold` or `remarks`, by row and column."""
+    columns = {} if layer is None else layer.to_dict()
+    return {
+        (row, column): value
+        for column, values in columns.items()
+        for row, value in values.items()
+        if pd.notna(value)
+    }
 
 
 def _grid(table: Table) -> tuple[list[str], list[list[tuple[str, bool, str]]]]:
     """The style of each column, and for each cell its text, whether it is bold, and its remark."""
-    text = table.text()
-    bold = pd.DataFrame(table.bold, text.index, text.columns).eq(True)
-    remarks = pd.DataFrame(table.remarks, text.index, text.columns, dtype=object).fillna("")
-    styles = [_column_style(cells) for _, cells in text.items()]
-    for name in text.columns[1:] if table.stacked else ():
-        parts = text[name].str.extract(r"(.*) \((.* to .*)\)$")
-        text[name], remarks[name] = parts[0].fillna(text[name]), parts[1].fillna("")
-    layers = zip(text.values, bold.values, remarks.values, strict=True)
-    rows = [list(zip(*row, strict=True)) for row in layers]
-    return styles, rows
+    bold, remarks = _by_cell(table.bold), _by_cell(table.remarks)
+    texts = table.text()
+    rows: list[list[tuple[str, bool, str]]] = []
+    for row, cells in zip(texts.index, texts.to_numpy(), strict=True):
+        rows.append([])
+        for place, (column, text) in enumerate(zip(texts.columns, cells, strict=True)):
+            remark = remarks.get((row, column), "")
+            if table.stacked and place and (parts := _INTERVAL.fullmatch(text)):
+                text, remark = parts.groups()
+            rows[-1].append((text, bold.get((row, column), False), remark))
+    return [_column_style(cells) for cells in texts.to_numpy().T], rows
 
 
 def template(name: str) -> jinja2.Template:
@@ -62,7 +76,6 @@ def template(name: str) -> jinja2.Template:
     environment.filters.update(
         base64=lambda content: b64encode(content).decode(),
         kind=lambda block: getattr(block, "kind", type(block).__name__),
-        grid=_grid,
     )
     environment.globals["half"] = HALF
     return environment.get_template(name)
@@ -86,27 +99,28 @@ def write_page(
     """Write `report.html`, `tables/` and `figures/`.
 
     The contents follow the first section, with a list of the exhibits that is folded unless
-    `list_open`. Given `submit`, a second process draws half of the figures.
+    `list_open`. Given `submit`, a second process draws figures too.
     """
     sections = [section for section in sections if section.blocks]
     stems = _file_stems(exhibit for section in sections for exhibit in section.exhibits)
 
-    # An earlier page may have numbered its exhibits otherwise.
-    for stale in [path for pattern in EXHIBIT_FILES for path in folder.glob(pattern)]:
-        stale.unlink()
-    for table in (exhibit for exhibit in stems if isinstance(exhibit, Table)):
-        data = table.frame if table.data is None else table.data
-        if synthetic and table.from_cohort:
-            data = data.assign(data_source="synthetic")
-        write_csv(data, _file(folder / "tables", f"{stems[table]}.csv"))
-
     figures = [exhibit for exhibit in stems if isinstance(exhibit, Figure)]
-    pictures = dict(zip(figures, render_all(figures, synthetic, submit), strict=True))
+    tables = [exhibit for exhibit in stems if isinstance(exhibit, Table)]
+    with drawing(figures, synthetic, submit) as pictures:
+        # An earlier page may have numbered its exhibits otherwise.
+        for stale in [path for pattern in EXHIBIT_FILES for path in folder.glob(pattern)]:
+            stale.unlink()
+        for table in tables:
+            data = table.frame if table.data is None else table.data
+            if synthetic and table.from_cohort:
+                data = data.assign(data_source="synthetic")
+            write_csv(data, _file(folder / "tables", f"{stems[table]}.csv"))
+        page, grids = template("page.html"), {table: _grid(table) for table in tables}
     for figure, picture in pictures.items():
         _file(folder / "figures", f"{stems[figure]}.png").write_bytes(picture.png)
         _file(folder / "figures", f"{stems[figure]}.pdf").write_bytes(picture.pdf)
 
-    html = template("page.html").render(
+    html = page.render(
         title=title,
         subtitle=subtitle,
         synthetic=synthetic,
@@ -114,6 +128,7 @@ def write_page(
         stems=stems,
         listed=sorted(stems, key=lambda exhibit: exhibit.number or inf),
         list_open=list_open,
+        grids=grids,
         pictures=pictures,
     )
     path = _file(folder, REPORT)

@@ -17,6 +17,8 @@ RC: dict[Any, Any] = {
     "text.parse_math": False,
     "font.size": 9,
     "text.color": BLACK,
+    # No title has to dodge a tick, and checking that measures every tick label.
+    "axes.titley": 1.0,
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "axes.edgecolor": GREY,

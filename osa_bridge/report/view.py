@@ -15,7 +15,8 @@ from osa_bridge.cohort.sharing import Gate
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.report.style import shorten
 from osa_bridge.report.wording import GROUPS, percent
-from osa_bridge.results.estimates import SELECTED, Evaluation, Fit
+from osa_bridge.results.comparisons import Comparison
+from osa_bridge.results.predictions import SELECTED, Fit
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run
 from osa_bridge.wording import counted
@@ -27,7 +28,7 @@ NEARLY_NONE = 0.15
 _MOST_LINES = 3
 
 
-class RunView(Evaluation):
+class RunView(Comparison):
     """A run's statistics, cohort and tables, and the words that name their parts.
 
     It keeps only what has passed the sharing gate, so no section can quote a rare answer.
@@ -76,7 +77,7 @@ class RunView(Evaluation):
     @property
     def featured(self) -> Fit:
         """Whose test results are the study's: the splits' own choices, if they made any."""
-        return SELECTED if SELECTED in self.predictions else self.model
+        return SELECTED if SELECTED in self.tested_fits else self.model
 
     @cached_property
     def baseline(self) -> str | None:
@@ -104,7 +105,7 @@ class RunView(Evaluation):
         if fit == SELECTED:
             plain = (self.model[0], self.baseline or "")
             only_plain = self.selections.index.tolist() == [plain]
-            rivals = [plain] if plain in self.predictions and not only_plain else []
+            rivals = [plain] if plain in self.tested_fits and not only_plain else []
             return {"The model": fit} | {self.name(method): (s, method) for s, method in rivals}
         fits = list(dict.fromkeys([fit, *self.subset_ranking["method"].items()]))[:_MOST_LINES]
         return {

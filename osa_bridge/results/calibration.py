@@ -44,14 +44,14 @@ class LogisticFit(NamedTuple):
     scores: Floats
     """Each row's gradient of the log likelihood."""
 
-    def variances(self, contrasts: Floats, groups: ArrayLike | None) -> Floats:
-        """The variance of each row of `contrasts` times the coefficients."""
-        spread = self.covariance @ contrasts.T
-        return (contrasts.T * spread).sum(axis=0) * design_effect(self.scores @ spread, groups)
+    def variance(self, contrast: Floats, groups: ArrayLike | None) -> float:
+        """The variance of `contrast` times the coefficients."""
+        spread = self.covariance @ contrast
+        return float(contrast @ spread) * design_effect(self.scores @ spread, groups)
 
     def estimate(self, term: int, groups: ArrayLike | None) -> Estimate:
-        only = np.eye(len(self.coefficients))[[term]]
-        return wald(float(self.coefficients[term]), self.variances(only, groups)[0])
+        only = np.eye(len(self.coefficients))[term]
+        return wald(float(self.coefficients[term]), self.variance(only, groups))
 
 
 def logistic_fit(

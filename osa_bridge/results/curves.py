@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from osa_bridge.results.calibration import log_odds, logistic_fit, overlap
+from osa_bridge.results.discrimination import subjects_per_grade
 from osa_bridge.results.intervals import Floats, Z, variance_of_mean
 
 _KNOTS = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}
@@ -60,11 +61,10 @@ def calibration(truth: ArrayLike, risk: ArrayLike, groups: int) -> tuple[Floats,
 
 def _natural_spline(x: Floats, knots: Floats) -> Floats:
     """A basis of the curves that are cubic between the knots and straight beyond them."""
-    from scipy.interpolate import CubicSpline
-
-    basis = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
-    inside = np.clip(x, knots[0], knots[-1])
-    return basis(inside) + basis(inside, 1) * (x - inside)[:, None]
+    span = knots[-1] - knots[0]
+    cubes = np.clip((x[:, None] - knots) / span, 0, None) ** 3
+    bends = (cubes[:, :-1] - cubes[:, -1:]) * span / (knots[-1] - knots[:-1])
+    return np.c_[np.ones(len(x)), (x - knots[0]) / span, bends[:, :-1] - bends[:, -1:]]
 
 
 def calibration_curve(
@@ -77,8 +77,7 @@ def calibration_curve(
     case, odds = np.asarray(truth, dtype=bool), log_odds(risk)
     if not overlap(case, odds):
         return None
-    subject = np.arange(len(case)) if groups is None else np.asarray(groups)
-    rarer = min(len(np.unique(subject[side])) for side in (case, ~case))
+    rarer = subjects_per_grade(case, groups).min()
     knots = np.unique(np.quantile(odds, _KNOTS[4 if rarer >= _FEWEST_FOR_FOUR_KNOTS else 3]))
     if len(knots) < 3 or len(np.unique(odds)) <= len(knots):
         knots = np.array([odds.min(), odds.max()])
@@ -88,7 +87,7 @@ def calibration_curve(
     lowest, highest = expit(np.quantile(odds, [0.01, 0.99]))
     risks = np.linspace(lowest, highest, _POINTS)
     points = _natural_spline(log_odds(risks), knots)
-    centre, half = points @ fit.coefficients, Z * np.sqrt(fit.variances(points, groups))
+    centre, half = points @ fit.coefficients, Z * np.sqrt([fit.variance(p, groups) for p in points])
     return Band(risks, expit(centre), expit(centre - half), expit(centre + half))
 
 
@@ -100,16 +99,19 @@ def decision_curve(
     prevalence: float | None = None,
 ) -> Band:
     """The net benefit of referring at each threshold, in the sample or at a stated prevalence."""
-    case = np.asarray(truth, dtype=bool)
-    if_referred = np.where(case[:, None], 1, -thresholds / (1 - thresholds))
-    gains = np.where(np.asarray(risk)[:, None] >= thresholds, if_referred, 0)
-    if prevalence is None:
-        value, errors = gains.mean(axis=0), gains
-    else:
-        weights = np.where(case, prevalence / case.mean(), (1 - prevalence) / (~case).mean())
-        gains *= weights[:, None]
-        # The share of cases is stated, so only the scatter within each class is chance.
-        own_class = np.where(case[:, None], gains[case].mean(axis=0), gains[~case].mean(axis=0))
-        value, errors = gains.mean(axis=0), gains - own_class
-    half = Z * np.sqrt(variance_of_mean(errors, groups))
+    case, risks = np.asarray(truth, dtype=bool), np.asarray(risk)
+    share = case.mean()
+    per_case, per_control = (
+        (1, 1) if prevalence is None else (prevalence / share, (1 - prevalence) / (1 - share))
+    )
+
+    def benefit(threshold: float) -> tuple[float, float]:
+        if_referred = np.where(case, per_case, -per_control * threshold / (1 - threshold))
+        errors = gains = if_referred * (risks >= threshold)
+        if prevalence is not None:
+            # The share of cases is stated, so only the scatter within each class is chance.
+            errors = gains - np.where(case, gains[case].mean(), gains[~case].mean())
+        return gains.mean(), Z * np.sqrt(variance_of_mean(errors, groups))
+
+    value, half = np.transpose([benefit(threshold) for threshold in thresholds])
     return Band(thresholds, value, value - half, value + half)

@@ -39,15 +39,20 @@ def _placements(grade: np.ndarray, score: ArrayLike) -> tuple[float, Floats]:
     return float(np.mean(aucs)), influence / len(aucs)
 
 
-def _variance(influence: Floats, groups: ArrayLike | None) -> Floats:
-    return (influence**2).sum() * design_effect(influence, groups)
+def _variance(influence: Floats, groups: ArrayLike | None) -> float:
+    return float(influence @ influence) * design_effect(influence, groups)
+
+
+def distinct(numbers: np.ndarray) -> int:
+    """How many subjects, or groups, these numbers stand for."""
+    return int(np.count_nonzero(np.bincount(numbers)))
 
 
 def subjects_per_grade(truth: ArrayLike, groups: ArrayLike | None) -> np.ndarray:
     """How many independent subjects have each of the grades that occur."""
     grade = np.asarray(truth)
     subject = np.arange(len(grade)) if groups is None else np.asarray(groups)
-    return np.array([len(np.unique(subject[grade == each])) for each in np.unique(grade)])
+    return np.array([distinct(subject[grade == each]) for each in np.unique(grade)])
 
 
 def concordance_trials(value: float, sizes: np.ndarray) -> float:

@@ -10,14 +10,13 @@ too small. Nadeau and Bengio's correction adds the ratio of test to training row
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csc_array
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 
-_UPPER = 0.975
+ALPHA = 0.05
+_UPPER = 1 - ALPHA / 2
 _USUAL_SPLITS = 10
 Z = float(ndtri(_UPPER))
 
@@ -39,31 +38,29 @@ class Estimate(NamedTuple):
 UNDEFINED = Estimate(np.nan)
 
 
-def design_effect(influence: Floats, groups: ArrayLike | None) -> Floats:
+def design_effect(influence: Floats, groups: ArrayLike | None) -> float:
     """How many times the grouping of rows raises a statistic's variance; never less than once.
 
-    `influence` holds what each row adds to the statistic's error, with a column per statistic.
+    `influence` holds what each row adds to the statistic's error. Groups are numbered from 0.
     """
     rows = len(influence)
-    member_of = np.arange(rows) if groups is None else pd.factorize(np.asarray(groups))[0]
-    count = int(member_of.max(initial=-1)) + 1
-    if count == rows:
-        return np.ones(influence.shape[1:])
+    member_of = np.arange(rows) if groups is None else np.asarray(groups)
+    sizes = np.bincount(member_of)
+    if (count := int(np.count_nonzero(sizes))) == rows:
+        return 1.0
     if count == 1:
-        return np.full(influence.shape[1:], float(rows))
-    summing = csc_array((np.ones(rows), member_of, np.arange(rows + 1)))
-    together, apart = ((summing @ influence) ** 2).sum(axis=0), (influence**2).sum(axis=0)
+        return float(rows)
+    totals, apart = np.bincount(member_of, influence), influence @ influence
     # Rows that do not vary say nothing of how alike a group is, so it counts as one subject.
-    all_alike = np.full(apart.shape, (np.bincount(member_of) ** 2).sum() / rows)
-    effect = np.divide(together, apart, out=all_alike, where=apart > 0)
+    effect = totals @ totals / apart if apart > 0 else sizes @ sizes / rows
 
     def few(units: int) -> float:
         return stdtrit(units - 1, _UPPER) ** 2 * units / (units - 1)
 
-    return np.maximum(effect * few(count) / few(rows), 1)
+    return max(float(effect * few(count) / few(rows)), 1.0)
 
 
-def wald(value: float, variance: float | Floats) -> Estimate:
+def wald(value: float, variance: float) -> Estimate:
     """The normal interval, and the test that the value is zero."""
     error = float(np.sqrt(variance))
     if not error > 0:
@@ -76,12 +73,10 @@ def within(estimate: Estimate, lowest: float, highest: float) -> Estimate:
     return Estimate(estimate.mean, *np.clip(estimate[1:3], lowest, highest).tolist())
 
 
-def variance_of_mean(values: Floats, groups: ArrayLike | None) -> Floats:
-    """The variance of the mean of each column."""
+def variance_of_mean(values: Floats, groups: ArrayLike | None) -> float:
     if len(values) < 2:
-        return np.full(values.shape[1:], np.nan)
-    effect = design_effect(values - values.mean(axis=0), groups)
-    return effect * values.var(axis=0, ddof=1) / len(values)
+        return np.nan
+    return design_effect(values - values.mean(), groups) * values.var(ddof=1) / len(values)
 
 
 def _wilson(share: float, pull: float) -> Estimate:
@@ -96,7 +91,7 @@ def proportion(hits: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
     if len(values) == 0:
         return UNDEFINED
     share = float(values.mean())
-    return _wilson(share, Z**2 * float(design_effect(values - share, groups)) / len(values))
+    return _wilson(share, Z**2 * design_effect(values - share, groups) / len(values))
 
 
 def _corrected_mean(

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from osa_bridge.results.discrimination import (
     agreement,
     concordance,
     concordance_trials,
+    distinct,
     subjects_per_grade,
 )
 from osa_bridge.results.intervals import (
@@ -33,6 +35,8 @@ from osa_bridge.results.metrics import median_grade, ordinal_c, screen, weighted
 
 Mask = NDArray[np.bool_]
 Measures = dict[str, Estimate]
+Pending = dict[str, Callable[[], Estimate]]
+"""Measures that are computed when they are called."""
 
 FEWEST_OF_A_CLASS = 5
 """A subgroup's or a site's measure is withheld if it rests on fewer cases, or controls."""
@@ -57,7 +61,7 @@ def at_cut(metric: str, cut: str | None) -> str:
 
 @dataclass(frozen=True)
 class Scored:
-    """A model's test predictions: a row per subject and split, and a column per cut."""
+    """A model's test predictions: a row per subject, split after split, and a column per cut."""
 
     cuts: tuple[str | None, ...]
     reached: Mask
@@ -82,8 +86,9 @@ class Scored:
         return 1 / np.bincount(self.groups)[self.groups]
 
     @cached_property
-    def each_split(self) -> list[Mask]:
-        return [self.splits == split for split in np.unique(self.splits)]
+    def each_split(self) -> list[slice]:
+        edges = np.flatnonzero(np.diff(self.splits, prepend=-1, append=-1))
+        return [slice(start, stop) for start, stop in pairwise(edges)]
 
     def at(self, cut: int = 0) -> tuple[Mask, Floats]:
         """Who reached the cut at this position, and their risks of it."""
@@ -96,22 +101,15 @@ class Scored:
             return self.called[:, cut], np.ones(len(threshold), dtype=bool)
         return screen(self.risks, self.thresholds)[:, cut], ~np.isnan(threshold)
 
-    def rows(self, mask: Mask) -> Self:
+    def rows(self, mask: Mask | slice) -> Self:
         names = ("reached", "risks", "called", "thresholds", "splits", "subjects", "groups")
         return replace(self, **{name: getattr(self, name)[mask] for name in names})
 
+    def of(self, subjects: np.ndarray) -> Self:
+        return self.rows(np.isin(self.subjects, subjects))
+
     def independent(self, mask: Mask) -> int:
-        return len(np.unique(self.groups[mask]))
-
-
-def _rates(case: Mask, called: Mask, among: Mask) -> dict[str, tuple[Mask, Mask]]:
-    """For each rate, the rows that count for it and the rows that it is a share of."""
-    return {
-        "ppv": (case, among & called),
-        "npv": (~case, among & ~called),
-        "sensitivity": (called, among & case),
-        "specificity": (~called, among & ~case),
-    }
+        return distinct(self.groups[mask])
 
 
 def unlike_pairs(truth: ArrayLike) -> float:
@@ -141,34 +139,41 @@ class Sample:
     def calibration(self, metric: str, cut: int) -> Estimate:
         return _CALIBRATION[metric](*self.scored.at(cut), self.scored.groups)
 
-    def _of_risks(self, cut: int) -> Measures:
-        calibration = {name: self.calibration(name, cut) for name in _CALIBRATION}
-        return {"brier": self.squared_error(*self.scored.at(cut)), **calibration}
+    def _of_risks(self, cut: int) -> Pending:
+        calibration = {name: partial(self.calibration, name, cut) for name in _CALIBRATION}
+        return {"brier": partial(self.squared_error, *self.scored.at(cut)), **calibration}
 
-    def _two_classes(self, cut: int) -> Measures:
+    def _rates(self, case: Mask, called: Mask, among: Mask, prefix: str = "") -> Pending:
+        return {
+            f"{prefix}ppv": lambda: self.rate(case, among & called),
+            f"{prefix}npv": lambda: self.rate(~case, among & ~called),
+            f"{prefix}sensitivity": lambda: self.rate(called, among & case),
+            f"{prefix}specificity": lambda: self.rate(~called, among & ~case),
+        }
+
+    def _two_classes(self, cut: int) -> Pending:
         (case, risk), called = self.scored.at(cut), self.scored.called[:, cut]
         everyone = np.ones_like(case)
-        screened = _rates(case, *self.scored.flagged(cut))
         return {
-            "accuracy": self.rate(case == called, everyone),
-            **{name: self.rate(*rows) for name, rows in _rates(case, called, everyone).items()},
+            "accuracy": lambda: self.rate(case == called, everyone),
+            **self._rates(case, called, everyone),
             # F1 rises with the share of true positives among all but the true negatives.
-            "f1": self.rate(case & called, case | called, lambda share: 2 * share / (1 + share)),
-            "auc": self.concordance(case, risk),
+            "f1": lambda: self.rate(case & called, case | called, lambda x: 2 * x / (1 + x)),
+            "auc": lambda: self.concordance(case, risk),
             **(self._of_risks(cut) if self.scored.has_risks else {}),
-            **{f"screen_{name}": self.rate(*rows) for name, rows in screened.items()},
+            **self._rates(case, *self.scored.flagged(cut), prefix="screen_"),
         }
 
-    def _graded(self) -> Measures:
+    def _graded(self) -> Pending:
         scored, called = self.scored, median_grade(self.scored.risks)
         return {
-            "ordinal_c": self.concordance(scored.grades, scored.risks.sum(axis=1)),
-            "rps": self.squared_error(scored.reached, scored.risks),
-            "kappa": self.agreement(scored.grades, called),
-            "top_called_lowest": self.rate(called == 0, scored.reached[:, -1]),
+            "ordinal_c": lambda: self.concordance(scored.grades, scored.risks.sum(axis=1)),
+            "rps": lambda: self.squared_error(scored.reached, scored.risks),
+            "kappa": lambda: self.agreement(scored.grades, called),
+            "top_called_lowest": lambda: self.rate(called == 0, scored.reached[:, -1]),
         }
 
-    def measures(self) -> Measures:
+    def pending(self) -> Pending:
         found = self._graded() if len(self.scored.cuts) > 1 else {}
         for position, cut in enumerate(self.scored.cuts):
             found |= {at_cut(name, cut): each for name, each in self._two_classes(position).items()}

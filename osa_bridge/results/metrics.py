@@ -1,6 +1,7 @@
 """Performance measures. The positive class is always the case; an undefined measure is NaN."""
 
 from itertools import combinations
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,12 +24,17 @@ def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else np.nan
 
 
+def _cells(truth: ArrayLike, predicted: ArrayLike) -> NDArray[np.intp]:
+    """The 2x2 table: a row per true class, controls first."""
+    cell = 2 * np.asarray(truth, dtype=np.int64) + np.asarray(predicted, dtype=np.int64)
+    return np.bincount(cell, minlength=4).reshape(2, 2)
+
+
 def confusion_metrics(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
     """The paper's six measures."""
-    cells = 2 * np.asarray(truth, dtype=np.int64) + np.asarray(predicted, dtype=np.int64)
-    tn, fp, fn, tp = np.bincount(cells, minlength=4).tolist()
+    (tn, fp), (fn, tp) = _cells(truth, predicted).tolist()
     return {
-        "accuracy": _ratio(tp + tn, len(cells)),
+        "accuracy": _ratio(tp + tn, tp + tn + fp + fn),
         "ppv": _ratio(tp, tp + fp),
         "npv": _ratio(tn, tn + fn),
         "sensitivity": _ratio(tp, tp + fn),
@@ -37,17 +43,20 @@ def confusion_metrics(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float
     }
 
 
+def _share_won(cases: NDArray[np.float64], controls: NDArray[np.float64]) -> float:
+    """The share of pairs in which the case scores higher. A tie counts as a half."""
+    if np.isnan(cases).any() or np.isnan(controls).any():
+        return np.nan
+    # Sorted cases are found several times faster.
+    cases, controls = np.sort(cases), np.sort(controls)
+    twice = controls.searchsorted(cases, "left") + controls.searchsorted(cases, "right")
+    return float(twice.sum() / 2 * _ratio(1, len(cases) * len(controls)))
+
+
 def auc(truth: ArrayLike, score: ArrayLike) -> NDArray[np.float64]:
     """The area under the ROC curve, for each ranking along the last axis of `score`."""
-    positive = np.asarray(truth, dtype=bool)
-
-    def pairs_won(scores: NDArray[np.float64]) -> float:
-        cases, controls = scores[positive], np.sort(scores[~positive])
-        twice = np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right")
-        return np.nan if np.isnan(scores).any() else twice.sum() / 2
-
-    won = np.apply_along_axis(pairs_won, -1, np.asarray(score, dtype=float))
-    return won * _ratio(1, int(positive.sum()) * int((~positive).sum()))
+    case, scores = np.asarray(truth, dtype=bool), np.asarray(score, dtype=float)
+    return np.apply_along_axis(lambda row: _share_won(row[case], row[~case]), -1, scores)[()]
 
 
 def brier(truth: ArrayLike, probability: ArrayLike) -> NDArray[np.float64]:
@@ -71,10 +80,10 @@ def median_grade(reached: ArrayLike) -> NDArray[np.int64]:
 
 def ordinal_c(truth: ArrayLike, score: ArrayLike) -> float:
     """The mean AUC over the pairs of grades that occur."""
-    grade, scores = np.asarray(truth), np.asarray(score)
-    pairs = (np.isin(grade, pair) for pair in combinations(np.unique(grade), 2))
-    aucs = [auc(grade[pair] == grade[pair].max(), scores[pair]) for pair in pairs]
-    return _ratio(float(np.sum(aucs)), len(aucs))
+    grade, scores = np.asarray(truth), np.asarray(score, dtype=float)
+    by_grade = [scores[grade == each] for each in np.unique(grade)]
+    aucs = [_share_won(higher, lower) for lower, higher in combinations(by_grade, 2)]
+    return _ratio(sum(aucs), len(aucs))
 
 
 def weighted_kappa(truth: ArrayLike, predicted: ArrayLike) -> float:
@@ -97,9 +106,17 @@ def graded_metrics(truth: ArrayLike, reached: ArrayLike) -> dict[str, float]:
     }
 
 
+def adjusted_rand_index(truth: ArrayLike, predicted: ArrayLike) -> float:
+    """Hubert and Arabie's index of two labellings with 0 and 1."""
+    cells = _cells(truth, predicted)
+    both, by_truth, by_call, pairs = (
+        sum(comb(count, 2) for count in np.ravel(counts).tolist())
+        for counts in (cells, cells.sum(axis=1), cells.sum(axis=0), cells.sum())
+    )
+    most = pairs * (by_truth + by_call) - 2 * by_truth * by_call
+    return 2 * (pairs * both - by_truth * by_call) / most if most else 1.0
+
+
 def clustering_metrics(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
     """The paper's six measures and the adjusted Rand index."""
-    # Imported here so that reading a run folder does not wait for scikit-learn.
-    from sklearn.metrics import adjusted_rand_score
-
-    return {**confusion_metrics(truth, predicted), "ari": adjusted_rand_score(truth, predicted)}
+    return {**confusion_metrics(truth, predicted), "ari": adjusted_rand_index(truth, predicted)}

@@ -5,8 +5,11 @@ from functools import cache
 from math import factorial, sqrt
 
 import numpy as np
-import scipy  # It loads scipy.stats, which is slow, only when that is used.
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import fdtrc, ndtr
+
+from osa_bridge.results.intervals import ALPHA
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,11 @@ class Friedman:
 def friedman(scores: ArrayLike) -> Friedman:
     """Iman and Davenport's F form, with no tie correction. Rows are blocks, columns methods."""
     # Equal means that were summed in a different order must still tie.
-    ranks = scipy.stats.rankdata(-np.round(np.asarray(scores, dtype=float), 12), axis=1)
+    ranks = (
+        pd.DataFrame(np.asarray(scores, dtype=float).round(12))
+        .rank(axis="columns", ascending=False)
+        .to_numpy()
+    )
     blocks, methods = ranks.shape
     if min(blocks, methods) < 2:
         raise ValueError("Friedman's test needs at least two blocks and two methods.")
@@ -31,15 +38,29 @@ def friedman(scores: ArrayLike) -> Friedman:
         # F is infinite, but the chance that all blocks agree is known exactly and is not zero.
         return Friedman(mean_ranks, np.inf, (1 / factorial(methods)) ** (blocks - 1))
     statistic = (blocks - 1) * concordance / (1 - concordance)
-    p_value = scipy.stats.f.sf(statistic, methods - 1, (methods - 1) * (blocks - 1))
+    p_value = fdtrc(methods - 1, (methods - 1) * (blocks - 1), statistic)
     return Friedman(mean_ranks, float(statistic), float(p_value))
 
 
 @cache
-def critical_difference(methods: int, blocks: int, alpha: float = 0.05) -> float:
+def _range_quantile(draws: int) -> float:
+    """What the range of so many standard normal draws exceeds with chance `ALPHA`.
+
+    scipy.stats has it, but takes longer to import than a report takes to compute.
+    """
+    highest, weights = np.polynomial.hermite_e.hermegauss(200)
+    low, high = 0.0, 10.0
+    while high - low > 1e-12:
+        middle = (low + high) / 2
+        others_within = (ndtr(highest) - ndtr(highest - middle)) ** (draws - 1)
+        covered = draws * np.average(others_within, weights=weights)
+        low, high = (middle, high) if covered < 1 - ALPHA else (low, middle)
+    return low
+
+
+def critical_difference(methods: int, blocks: int) -> float:
     """Nemenyi's test: two mean ranks differ if they are further apart than this."""
-    quantile = scipy.stats.studentized_range.ppf(1 - alpha, methods, np.inf)
-    return float(quantile) * sqrt(methods * (methods + 1) / (12 * blocks))
+    return _range_quantile(methods) * sqrt(methods * (methods + 1) / (12 * blocks))
 
 
 def inseparable_spans(ranks: ArrayLike, difference: float) -> list[tuple[float, float]]:

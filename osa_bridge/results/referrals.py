@@ -56,8 +56,7 @@ def specificity_gain(model: Scored, rule: Scored, test_share: float) -> Estimate
     """
     (case, risks), (flagged, _) = model.at(0), rule.flagged()
     splits = [
-        (np.flatnonzero(split), np.unique(-risks[split], return_inverse=True)[1])
-        for split in model.each_split
+        (split, np.unique(-risks[split], return_inverse=True)[1]) for split in model.each_split
     ]
 
     def gains(weights: Floats) -> np.ma.MaskedArray:

@@ -15,6 +15,8 @@ OPTIMISM = 0.05
 """How far the apparent Nagelkerke R2 may exceed the true one."""
 MARGIN = 0.05
 """How closely the share of cases must be known."""
+ASSUMED_AUC = 0.7
+"""What a study is sized for if it found nothing better than chance."""
 
 
 class SampleSize(NamedTuple):
@@ -24,7 +26,6 @@ class SampleSize(NamedTuple):
     """Whether `auc` is an assumption, because the study found none better than chance."""
     needed: int
     subjects: int
-    events: int
     cut: str | None
     """With grades, the cut that needs the most subjects."""
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from osa_bridge.results.measures import FEWEST_OF_A_CLASS
 from osa_bridge.results.schema import Tables
 
 SMALLEST = 10
@@ -44,6 +45,20 @@ def _levels(column: pd.Series) -> pd.Series:
     inner = [f"{low} to under {high}" for low, high in pairwise(texts)]
     labels = [f"under {texts[0]}", *inner, f"{texts[-1]} or more"]
     return pd.cut(numbers, [-np.inf, *edges, np.inf], right=False, labels=labels)
+
+
+def concealed(classes: np.ndarray) -> np.ndarray:
+    """Which of a column's groups a report must say nothing about, beyond their size.
+
+    `classes` has a row per group, with its cases and its controls. Where either are just a few,
+    any interval would give their number away. So would the total less the other groups, so one
+    more is concealed: the smallest, among those with enough of both if there are any.
+    """
+    few = classes < FEWEST_OF_A_CLASS
+    hidden = (few & (classes > 0)).any(axis=1)
+    if hidden.any():
+        hidden[np.lexsort((classes.sum(axis=1), few.any(axis=1), hidden))[0]] = True
+    return hidden
 
 
 def subgroup_tables(strata: pd.DataFrame, by: Sequence[str]) -> Tables:

@@ -15,6 +15,7 @@ from osa_bridge.execution.workers import Workers, count_jobs, local_workers
 from osa_bridge.modelling.factories import source_files
 from osa_bridge.modelling.registry import is_users_own
 from osa_bridge.modelling.splits import draw_test_sets
+from osa_bridge.report.parallel import second_process
 from osa_bridge.results.folder import claim, finish
 from osa_bridge.results.manifest import Manifest, Settings
 from osa_bridge.results.schema import FitKey
@@ -73,6 +74,8 @@ def run_study(
                 return execute(tasks, workers, journal, progressed)
 
             tables = compute(cleaned, manifest, test_sets, run_all)
-        run = finish(folder, manifest, tables, partial(save_cleaned, cleaned))
-        write_report(run, jobs)
+            submit = second_process(workers) if jobs > 1 and not scheduler else None
+            run = finish(folder, manifest, tables, partial(save_cleaned, cleaned))
+            del tables  # The report reads them again.
+            write_report(run, submit)
         return run

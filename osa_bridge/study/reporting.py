@@ -10,48 +10,56 @@ from osa_bridge.paper import numbering, printed, replication
 from osa_bridge.report import outline, summary, validation
 from osa_bridge.report.blocks import Section
 from osa_bridge.report.card import write_cards
+from osa_bridge.report.parallel import Submit
 from osa_bridge.report.sections.validated import ValidationView
 from osa_bridge.report.view import RunView
+from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import Run
 
 
-def _replicates(run: Run) -> bool:
+def _replicates(manifest: Manifest) -> bool:
     """Whether the paper has results to set beside this run's."""
-    return run.manifest.command == "replicate" and not run.manifest.settings.grades
+    return manifest.command == "replicate" and not manifest.settings.grades
 
 
 def _view(run: Run) -> RunView:
-    return RunView(run, printed.CLASSIFIERS if _replicates(run) else None)
+    if run.manifest.development:
+        return ValidationView(run)
+    return RunView(run, printed.CLASSIFIERS if _replicates(run.manifest) else None)
+
+
+def _sections(view: RunView) -> list[Section]:
+    if isinstance(view, ValidationView):
+        return validation.sections(view)
+    if _replicates(view.manifest):
+        return replication.sections(view)
+    parts = outline.sections(view)
+    return replication.beyond(parts, view) if view.manifest.command == "replicate" else parts
 
 
 def sections(run: Run) -> list[Section]:
-    if run.manifest.development:
-        return validation.sections(ValidationView(run))
-    view = _view(run)
-    if _replicates(run):
-        return replication.sections(view)
-    parts = outline.sections(view)
-    return replication.beyond(parts, view) if run.manifest.command == "replicate" else parts
+    return _sections(_view(run))
 
 
-def write_report(run: Run, jobs: int = 1) -> Path:
-    """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone."""
-    manifest, settings = run.manifest, run.manifest.settings
+def write_report(run: Run, submit: Submit | None = None) -> Path:
+    """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone.
+
+    `submit`, from `second_process`, shares the drawing.
+    """
+    manifest, settings, view = run.manifest, run.manifest.settings, _view(run)
     engine = "R" if settings.engine == "r" else "Native"
     kind = "Validation" if manifest.development else "Screening study"
-    how = f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}"
-    with report.second_process(jobs) as submit:
-        if "card_risks" in manifest.tables:
-            write_cards(run.folder, _view(run))
-        return report.write_page(
-            run.folder,
-            f"{kind}: {manifest.data_name}",
-            sections(run),
-            subtitle=how,
-            synthetic=manifest.synthetic,
-            list_open=_replicates(run),
-            submit=submit,
-        )
+    if "card_risks" in manifest.tables:
+        write_cards(run.folder, view)
+    return report.write_page(
+        run.folder,
+        f"{kind}: {manifest.data_name}",
+        _sections(view),
+        subtitle=f"{engine} engine, {settings.protocol} protocol, run on {manifest.created[:10]}",
+        synthetic=manifest.synthetic,
+        list_open=_replicates(manifest),
+        submit=submit,
+    )
 
 
 class Summary(NamedTuple):
@@ -63,14 +71,12 @@ class Summary(NamedTuple):
 
 def summarise(run: Run) -> Summary:
     mark = " (synthetic data)" if run.manifest.synthetic else ""
-    if run.manifest.development:
-        tables, headline = validation.summary(ValidationView(run))
-    elif _replicates(run):
-        view = _view(run)
+    if isinstance(view := _view(run), ValidationView):
+        tables, headline = validation.summary(view)
+    elif _replicates(run.manifest):
         tables = [numbering.numbered(table, view) for table in summary.tables_at_one_half(view)]
         headline = {}
     else:
-        view = _view(run)
         tables, headline = list(summary.tables(view)), summary.headline(view)
         if run.manifest.command == "replicate":
             headline = {"Grades": [replication.beyond_note(view).text]} | headline

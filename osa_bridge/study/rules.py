@@ -10,9 +10,9 @@ from osa_bridge.cohort.outcome import COMPARISONS
 from osa_bridge.errors import InputError
 from osa_bridge.modelling.registry import METHODS, is_users_own
 from osa_bridge.modelling.splits import Mask
-from osa_bridge.results.estimates import SELECTED
 from osa_bridge.results.manifest import MethodInfo
 from osa_bridge.results.metrics import auc, confusion_metrics
+from osa_bridge.results.predictions import SELECTED
 from osa_bridge.results.schema import FitKey, Tables
 
 

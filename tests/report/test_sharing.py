@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import osa_bridge
 from osa_bridge.cohort import load_cleaned, load_cohort
 from osa_bridge.cohort.sharing import RARE, Gate
-from osa_bridge.report.drawing import Picture
+from osa_bridge.report.blocks import Picture
 from osa_bridge.study.reporting import summarise, write_report
 
 ROWS = 90
@@ -110,9 +110,7 @@ def test_no_rare_text_is_shared(tmp_path_factory, phrases, seed):
     frame = planted_cohort(texts, np.random.default_rng(seed))
     (folder / "study.toml").write_text(STUDY.format(**texts), encoding="utf-8")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "osa_bridge.report.page.render_all", lambda figures, *_: [BLANK] * len(figures)
-        )
+        patch.setattr("osa_bridge.report.drawing.render", lambda *_: BLANK)
         run = osa_bridge.run(
             frame,
             study=folder / "study.toml",

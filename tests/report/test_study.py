@@ -9,9 +9,11 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 from scipy.stats import binomtest
 
+from osa_bridge.execution.workers import local_workers
 from osa_bridge.paper.numbering import numbered
-from osa_bridge.report.blocks import Bullets, Figure, Table
-from osa_bridge.report.drawing import Picture, render
+from osa_bridge.report.blocks import Bullets, Figure, Picture, Table
+from osa_bridge.report.drawing import render
+from osa_bridge.report.parallel import second_process
 from osa_bridge.report.sections import overview
 from osa_bridge.report.view import RunView
 from osa_bridge.study.reporting import sections, summarise, write_report
@@ -201,11 +203,10 @@ def test_labels_reach_the_figures_as_typed(run):
     assert labels == {"<script>", "$x_1$", "=site"}
 
 
-def sketches(figures, *_):
-    """Each figure's own code runs, without the slow layout and files."""
-    for figure in figures:
-        figure.draw(Canvas())
-    return [Picture(b"", b"", [])] * len(figures)
+def sketch(figure, _):
+    """The figure's own code runs, without the slow layout and files."""
+    figure.draw(Canvas())
+    return Picture(b"", b"", [])
 
 
 @pytest.mark.filterwarnings("error")
@@ -224,7 +225,7 @@ def sketches(figures, *_):
     ids=["paper", "one method", "one split", "failed", "one subset", "none", "sites", "grades"],
 )
 def test_any_run_gives_a_whole_page_that_names_no_subject(stored_run, choices, monkeypatch):
-    monkeypatch.setattr("osa_bridge.report.page.render_all", sketches)
+    monkeypatch.setattr("osa_bridge.report.drawing.render", sketch)
     run = stored_run(**choices)
     html = write_report(run).read_text(encoding="utf-8")
     words = unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.DOTALL))
@@ -237,13 +238,14 @@ def test_any_run_gives_a_whole_page_that_names_no_subject(stored_run, choices, m
 
 
 def test_drawing_in_parallel_changes_no_file(stored_run):
-    def files(jobs):
-        folder = write_report(stored_run(methods=("rf",), subsets=PAPER["subsets"]), jobs).parent
+    def files(submit):
+        folder = write_report(stored_run(methods=("rf",), subsets=PAPER["subsets"]), submit).parent
         return {path.name: path.read_bytes() for path in folder.glob("figures/*")}
 
-    alone = files(1)
+    alone = files(None)
     assert len(alone) == 14
-    assert files(2) == alone
+    with local_workers(1) as workers:
+        assert files(second_process(workers)) == alone
 
 
 def test_the_summary_has_friedman_only_under_the_papers_protocol(run, stored_run):

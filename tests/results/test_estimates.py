@@ -13,12 +13,13 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from osa_bridge.cohort.model import FEWEST_DESCRIBED
 from osa_bridge.results.calibration import calibration_intercept
+from osa_bridge.results.comparisons import Comparison
 from osa_bridge.results.discrimination import concordance
-from osa_bridge.results.estimates import SELECTED, Evaluation
 from osa_bridge.results.intervals import mean_interval
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
 from osa_bridge.results.measures import FEWEST_OF_A_CLASS, Scored, Splits
 from osa_bridge.results.metrics import auc
+from osa_bridge.results.predictions import SELECTED
 from osa_bridge.results.sample_size import subjects_needed
 from osa_bridge.results.schema import COLUMNS, FitKey, conform
 from osa_bridge.results.subgroups import subgroup_tables
@@ -66,7 +67,11 @@ def study(size=300, strata=None, sites=None, grades=(), picks=("good", "base"), 
     for name, columns in COLUMNS.items():
         own = [part[name] for part in parts if name in part] or [pd.DataFrame(columns=[*columns])]
         tables[name] = conform(name, pd.concat(own, ignore_index=True))
-    return Evaluation(manifest, tables.get)
+    return Comparison(manifest, tables.get)
+
+
+def rows_of(found, method):
+    return found.table("predictions").query("method == @method")
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +125,7 @@ def test_a_subgroups_figures_come_from_its_subjects_alone():
     ]  # fmt: skip
     assert found.withheld == {"sex": 1}
     assert set(found.estimates()["group"].dropna()) == set(found.subgroups.index)
-    rows = found.predictions["all", "good"]
+    rows = rows_of(found, "good")
     rows = rows[sex[rows["subject"].str[1:].astype(int)] == "F"]
     aucs = [roc_auc_score(each["truth"], each["probability"]) for _, each in rows.groupby("split")]
     girls, everyone = (found.estimate("all", "good", "auc", group) for group in ("sex=F", None))
@@ -142,9 +147,11 @@ def test_a_site_of_one_class_gives_what_it_can():
     sites = [*"ABC" * 80, *"D" * 30, *"E" * 27, *"F" * 3]
     cases = np.r_[np.zeros(30), 1, 1, np.zeros(28)].astype(int)
     found = study(sites=sites, outcome=lambda drawn: np.r_[drawn[:240], cases])
-    assert found.subgroups["cases"].tail(2).tolist() == [0, pd.NA]
+    # E has two cases. A goes with it, or the total less the other sites would say so.
+    assert found.concealed == {("site=A", None), ("site=E", None)}
+    assert found.subgroups["cases"].isna().tolist() == [True, False, False, False, True]
     assert found.withheld == {"site": 1}
-    by_split = dict(iter(found.predictions["all", "good"].groupby("split")))
+    by_split = dict(iter(rows_of(found, "good").groupby("split")))
     first = by_split[1]["truth"], by_split[1]["probability"]
     assert found.estimate("all", "good", "auc", "site=A")[:3] == concordance(*first)[:3]
     for site in ("site=D", "site=E"):
@@ -165,10 +172,10 @@ def test_a_site_of_one_class_gives_what_it_can():
 
 def test_one_case_at_a_tiny_site_does_not_sink_the_whole_study():
     sites = [*"ABC" * 98, *"D" * 6]
-    risks = study(sites=sites).predictions["all", "good"]["probability"].to_numpy()[-6:]
+    risks = rows_of(study(sites=sites), "good")["probability"].to_numpy()[-6:]
     missed = risks == risks.min()
     found = study(sites=sites, picks=("good",), outcome=lambda drawn: np.r_[drawn[:-6], missed])
-    rows, aucs = found.predictions["all", "good"], found.scores("all", "auc")
+    rows, aucs = rows_of(found, "good"), found.scores("all", "auc")
     assert aucs.at[4, "good"] == 0
     cases, subjects = rows.groupby("split")["truth"].agg(["sum", "size"]).T.to_numpy()
     means = aucs.apply(np.average, weights=cases * (subjects - cases) / subjects)
@@ -210,7 +217,7 @@ def test_grades_get_their_own_measures_and_each_cut_those_of_two_classes(plain):
         mean = drawn.scores("all", name)["good"].mean()
         assert drawn.estimate("all", "good", name).mean == pytest.approx(mean)
         assert measures[name].low < measures[name].mean < measures[name].high
-    rows = found.predictions["all", "base"]
+    rows = rows_of(found, "base")
     sums = rows.groupby("subject")[["truth", "predicted"]].sum()
     sites = rows.groupby(["split", "subject"])["truth"].sum().to_numpy().reshape(3, -1)
     pairs = (sites[:, :, None] < sites[:, None]).sum(axis=(1, 2))
@@ -253,9 +260,11 @@ def test_intervals_over_splits_that_share_subjects_cover_the_truth():
     truth |= {"screen_sensitivity": flagged[0], "screen_specificity": 1 - flagged[1]}
     rng = np.random.default_rng(0)
     runs = [repeated_splits(rng, 200, 1, candidates=1) for _ in range(100)]
-    found = [Splits(each, 0.3).measures() for each in runs]
+    found = [Splits(each, 0.3).pending() for each in runs]
     for name, value in truth.items():
-        assert np.mean([each[name].low <= value <= each[name].high for each in found]) >= 0.9
+        assert (
+            np.mean([low <= value <= high for _, low, high, _ in (f[name]() for f in found)]) >= 0.9
+        )
     as_if_new = [Splits(replace(each, groups=np.arange(600)), 0.3) for each in runs]
     slopes = [each.calibration("calibration_slope", 0) for each in as_if_new]
     assert np.mean([slope.low <= 1 <= slope.high for slope in slopes]) < 0.85

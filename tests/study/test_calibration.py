@@ -13,7 +13,7 @@ from osa_bridge.cohort import load_cohort
 from osa_bridge.modelling.calibration import Calibration, screening_rank
 from osa_bridge.modelling.model import Model
 from osa_bridge.modelling.registry import METHODS
-from osa_bridge.results.estimates import Evaluation
+from osa_bridge.results.comparisons import Comparison
 from osa_bridge.results.metrics import auc, brier
 from osa_bridge.study.options import choose_settings
 from tests.study.helpers import cohort_of, computed, settings_for
@@ -109,7 +109,7 @@ def test_on_noise_the_headline_is_a_coin_toss_and_the_best_of_many_is_not(tmp_pa
             cleaned.cohort.codebook, protocol="standard", engine="native", methods="lda",
             subsets=list("abcde"), splits=3,
         )  # fmt: skip
-        evaluation = Evaluation(*computed(cleaned, settings))
+        evaluation = Comparison(*computed(cleaned, settings))
         headlines.append(evaluation.headline)
         bests.append(evaluation.subset_ranking["mean"].max())
     # The mean of 16 such cohorts has a standard error of 0.02.

@@ -10,7 +10,7 @@ from osa_bridge.report.blocks import HALF, Axes, Canvas, Figure
 from osa_bridge.report.view import RunView
 from osa_bridge.results import curves
 from osa_bridge.results.curves import Band, Floats
-from osa_bridge.results.estimates import Fit
+from osa_bridge.results.predictions import Fit
 from osa_bridge.results.prevalence import adjust_risk
 
 _SIZE = (HALF, 3.5)

@@ -6,8 +6,8 @@ from osa_bridge.report.blocks import Block, Note, Section, Table, as_text
 from osa_bridge.report.card import cards
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, share_interval, spans, with_interval
-from osa_bridge.results.estimates import SELECTED, Fit
 from osa_bridge.results.intervals import Estimate
+from osa_bridge.results.predictions import SELECTED, Fit
 from osa_bridge.wording import counted, listed
 
 
@@ -68,7 +68,7 @@ def _models(view: RunView) -> dict[str, Fit]:
     fit = view.featured
     models = {"The model" if fit == SELECTED else view.name(fit[1]): fit}
     for card in cards(view)[:1]:
-        if (card.subset, card.method) in view.predictions:
+        if (card.subset, card.method) in view.tested_fits:
             models[view.name(card.method)] = card.subset, card.method
     return models
 

@@ -9,9 +9,9 @@ from osa_bridge.report.blocks import Block, Heading, Note, Section, Table
 from osa_bridge.report.sections.curves import decision_figure, roc_figure
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, risk, share_interval, spans, with_interval
-from osa_bridge.results.estimates import Fit
 from osa_bridge.results.intervals import Estimate
 from osa_bridge.results.measures import at_cut
+from osa_bridge.results.predictions import Fit
 from osa_bridge.results.prevalence import adjust_risk, predictive_values
 
 _RATES = {

@@ -9,8 +9,8 @@ from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import Block, Canvas, Figure, Section, Table
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import GRADED_LABELS, measure_text, spans
-from osa_bridge.results.estimates import Fit
 from osa_bridge.results.measures import FEWEST_OF_A_CLASS, at_cut
+from osa_bridge.results.predictions import Fit
 from osa_bridge.results.subgroups import SMALLEST
 from osa_bridge.wording import counted
 

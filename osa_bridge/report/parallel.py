@@ -1,0 +1,69 @@
+"""Drawing figures in two processes. Nothing heavy is imported, so the second can start early."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from osa_bridge.execution.workers import Workers
+
+if TYPE_CHECKING:
+    from osa_bridge.report.blocks import Figure, Picture
+
+Submit = Callable[..., Future[Any]]
+
+_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline")
+
+
+def _load() -> None:
+    for name in _LIBRARIES:
+        import_module(name)
+
+
+def second_process(workers: Workers) -> Submit:
+    """Have one of this machine's workers load what drawing needs. Gives the way to call on it."""
+    loading = workers.submit(_load)
+
+    def submit(*call: Any) -> Future[Any]:
+        # A busy worker would be passed over for a new one.
+        loading.exception()
+        return workers.submit(*call)
+
+    return submit
+
+
+def _draw_unclaimed(
+    figures: Sequence["Figure"], synthetic: bool, claims: Path
+) -> dict[int, "Picture"]:
+    """The pictures of the figures that no other process has begun, the largest first."""
+    from osa_bridge.report.drawing import render
+
+    pictures = {}
+    for place in sorted(range(len(figures)), key=lambda place: figures[place].size, reverse=True):
+        try:
+            (claims / str(place)).mkdir()
+        except FileExistsError:
+            continue
+        pictures[place] = render(figures[place], synthetic)
+    return pictures
+
+
+@contextmanager
+def drawing(
+    figures: Sequence["Figure"], synthetic: bool, submit: Submit | None
+) -> Iterator[dict["Figure", "Picture"]]:
+    """Gives a dictionary that holds every figure's picture once the block has ended.
+
+    The second process draws during the block, and this one joins it afterwards.
+    """
+    pictures: dict[Figure, Picture] = {}
+    with TemporaryDirectory(ignore_cleanup_errors=True) as claims:
+        task = figures, synthetic, Path(claims)
+        elsewhere = submit(_draw_unclaimed, *task) if submit and figures else None
+        yield pictures
+        drawn = _draw_unclaimed(*task) if figures else {}
+        drawn |= elsewhere.result() if elsewhere else {}
+    pictures |= {figure: drawn[place] for place, figure in enumerate(figures)}
