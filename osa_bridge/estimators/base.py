@@ -1,4 +1,4 @@
-"""The scikit-learn interface, written once for both engines."""
+"""The scikit-learn interface of the classifiers and regressors, written once for both engines."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal, Self
@@ -10,14 +10,12 @@ from scipy.special import expit, softmax
 from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
-    OneToOneFeatureMixin,
     RegressorMixin,
-    TransformerMixin,
 )
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from osa_bridge import __version__
 from osa_bridge.errors import InputError, NotEstimableError
@@ -26,7 +24,6 @@ from osa_bridge.estimators.factors import (
     design_matrix,
     dictionary_order,
     find_factors,
-    find_logical,
     with_codes,
 )
 from osa_bridge.results.metrics import classify
@@ -36,15 +33,13 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-def _is_plain(X: ArrayLike, y: ArrayLike | None) -> bool:
-    """Whether X is a finite matrix of doubles, and y, if given, one finite number for each row."""
-    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
-        return False
-    if y is not None:
-        numbers = type(y) is np.ndarray and y.dtype.kind in "bif" and y.shape == X.shape[:1]
-        if not (numbers and np.isfinite(y).all()):
-            return False
-    return bool(np.isfinite(X).all())
+def _finite_numbers(given: object, dimensions: int) -> NDArray[Any] | None:
+    """An array's, frame's or Series' values, if they are finite numbers in so many dimensions."""
+    values = given.to_numpy() if isinstance(given, pd.DataFrame | pd.Series) else given
+    if type(values) is not np.ndarray or values.ndim != dimensions or not values.size:
+        return None
+    is_finite = values.dtype.kind in "bi" or (values.dtype == float and np.isfinite(values).all())
+    return values if is_finite else None
 
 
 class Estimator(BaseEstimator, ABC):
@@ -184,14 +179,32 @@ class Predictor(Estimator):
         return design_matrix(coded, self.factors_) if expands else coded
 
     def _validate(self, X: ArrayLike, **options: Any) -> Any:
-        # scikit-learn's checks take longer than a small fit, so arrays that need none skip them.
-        if _is_plain(X, options.get("y")) and not hasattr(self, "feature_names_in_"):
-            if options.get("y") is not None:
-                self.n_features_in_ = np.shape(X)[1]
-                return np.ascontiguousarray(X), options["y"]
-            if "y" not in options and np.shape(X)[1] == self.n_features_in_:
-                return np.ascontiguousarray(X)
+        # scikit-learn's checks take longer than a small fit, so what is sure to pass skips them.
+        if (values := _finite_numbers(X, 2)) is not None:
+            names = X.columns if isinstance(X, pd.DataFrame) else None
+            if "y" in options:
+                y = _finite_numbers(options["y"], 1)
+                if y is not None and len(y) == len(values) and self._takes_names(names):
+                    self.n_features_in_ = values.shape[1]
+                    return np.ascontiguousarray(values, dtype=np.float64), y
+            elif values.shape[1] == self.n_features_in_ and self._has_names(names):
+                return np.ascontiguousarray(values, dtype=np.float64)
         return validate_data(self, X, dtype=np.float64, order="C", **options)
+
+    def _takes_names(self, names: pd.Index | None) -> bool:
+        """Keep distinct text as scikit-learn does. Any other names are left to it."""
+        if names is None:
+            self.__dict__.pop("feature_names_in_", None)
+        elif names.inferred_type == "string" and names.is_unique and not names.hasnans:
+            self.feature_names_in_ = names.to_numpy(dtype=object)
+        else:
+            return False
+        return True
+
+    def _has_names(self, names: pd.Index | None) -> bool:
+        if names is None:
+            return not hasattr(self, "feature_names_in_")
+        return names.equals(self._labels)
 
     def __sklearn_is_fitted__(self) -> bool:
         # The default test would take the parameter `lambda_` for a fitted attribute.
@@ -205,41 +218,45 @@ class Weighted(Predictor):
         """Learn from the rows of X and their outcomes y. `sample_weight` is R's `weights`."""
         self._is_fitted, self._sample_weight = False, None
         if sample_weight is not None:
-            weights = check_array(
-                sample_weight, dtype=np.float64, order="C", copy=True, ensure_2d=False,
-                input_name="sample_weight",
-            )  # fmt: skip
+            weights = _finite_numbers(sample_weight, 1)
+            if weights is None:
+                weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
             if weights.min() < 0 or not weights.any():
                 raise InputError("sample_weight needs no weight below zero, and some above it.")
-            self._sample_weight = weights
+            self._sample_weight = weights.astype(np.float64)
         return super().fit(X, y)
 
 
 class Classifier(ClassifierMixin, Predictor):
     """An engine supplies `_fit` and `_probability`.
 
-    `classes_` follows the levels of a Categorical outcome, and is sorted for any other.
-    scikit-learn's scorers assume the sorted order, so give them the codes of a Categorical.
+    The fit takes the classes as R does, in the order of `outcome_levels_`: a Categorical's own, and
+    else sorted. So do parameters and fitted attributes. `classes_` is always sorted, and orders
+    `predict_proba` and `decision_function`, since scikit-learn's scorers would otherwise be wrong.
     """
 
     _multi_class: ClassVar[bool] = False
     """Whether the model takes more than two classes."""
+    _class_levels: list[int]
+    """For each of `classes_`, its place among `outcome_levels_`."""
 
     @abstractmethod
     def _probability(self, X: Floats) -> Floats:
-        """A column for each class. With two classes, the second's probability alone will do."""
+        """A column for each level. With two, the second's probability alone will do."""
 
     def _learn_outcome(self, values: NDArray[Any], given: ArrayLike) -> Integers:
         if isinstance(getattr(given, "dtype", None), pd.CategoricalDtype):
             declared = pd.Categorical(given)
             used = declared.remove_unused_categories()
             classes, outcome = used.categories.to_numpy(), used.codes.astype(np.int64)
+            self._class_levels = pd.factorize(classes, sort=True)[0].argsort().tolist()
             if len(empty := declared.categories.difference(used.categories)):
                 self._note(f"Left out for having no rows: the class {listing(map(repr, empty))}.")
         else:
             if values.dtype.kind not in "bi":
                 check_classification_targets(values)
             classes, outcome = np.unique(values, return_inverse=True)
+            self._class_levels = list(range(len(classes)))
             self._note_if_r_sorts_otherwise(classes.tolist())
         if len(classes) > 2 and not self._multi_class:
             raise InputError("Only binary classification is supported. Merge the classes into two.")
@@ -248,8 +265,24 @@ class Classifier(ClassifierMixin, Predictor):
         if self._sample_weight is not None:
             for label in classes[np.bincount(outcome, self._sample_weight) == 0].tolist():
                 raise NotEstimableError(f"Every row of the class {label!r} has weight 0.")
-        self.classes_ = classes
+        self.outcome_levels_, self.classes_ = classes, classes[self._class_levels]
+        if self._is_reordered:
+            levels, ordered = (listing(map(str, each)) for each in (classes, self.classes_))
+            self._note(
+                f"The fit and its attributes follow the outcome's levels ({levels}). "
+                f"predict_proba and decision_function follow classes_ ({ordered})."
+            )
         return outcome
+
+    @property
+    def _is_reordered(self) -> bool:
+        return self._class_levels != sorted(self._class_levels)
+
+    def _by_class(self, by_level: Floats) -> Floats:
+        """Columns, or the second of two classes' log odds, in the order of `classes_`."""
+        if not self._is_reordered:
+            return by_level
+        return -by_level if by_level.ndim == 1 else by_level[:, self._class_levels]
 
     def _note_if_r_sorts_otherwise(self, classes: list[Any]) -> None:
         # scikit-learn's metrics need text in Python's order, which has "OSA" before "control".
@@ -261,13 +294,14 @@ class Classifier(ClassifierMixin, Predictor):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """For each row, the probability of each of `classes_`."""
-        return _one_column_per_class(self._probability(self._new_inputs(X)))
+        return self._by_class(_one_column_per_class(self._probability(self._new_inputs(X))))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Each row's most probable class. A tie goes to the earlier one."""
+        """Each row's most probable class. A tie goes to the earlier level."""
         # R's own predict() breaks ties at random, which uses up the stream.
-        shares = self.predict_proba(X)
-        return self.classes_[classify(shares[:, 1]) if shares.shape[1] == 2 else shares.argmax(1)]
+        shares = self.predict_proba(X)[:, np.argsort(self._class_levels)]
+        level = classify(shares[:, 1]) if shares.shape[1] == 2 else shares.argmax(1)
+        return self.outcome_levels_[level]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -289,14 +323,14 @@ class LogOddsClassifier(Classifier):
 
     @abstractmethod
     def _log_odds(self, X: Floats) -> Floats:
-        """What `decision_function` returns."""
+        """What `decision_function` returns, but in the order of the levels."""
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """With two classes, each row's log odds of the second.
+        """With two classes, each row's log odds of the second of `classes_`.
 
         With more, a column for each class: its log probability, plus a constant for the row.
         """
-        return self._log_odds(self._new_inputs(X))
+        return self._by_class(self._log_odds(self._new_inputs(X)))
 
     def _probability(self, X: Floats) -> Floats:
         return probabilities(self._log_odds(X))
@@ -331,62 +365,3 @@ class Regressor(RegressorMixin, Predictor):
     def predict(self, X: ArrayLike) -> Floats:
         """The expected outcome of each row."""
         return self._predict(self._new_inputs(X))
-
-
-class Imputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
-    """Fills blanks. `fit_transform` completes the training rows; `transform` completes new ones.
-
-    Both give an array or, if the training frame had Categorical or text columns, a frame.
-    An engine sees those as codes, and finds them in `factors_`, less any level that no row has.
-    """
-
-    @abstractmethod
-    def _fit(self, X: Floats) -> Floats:
-        """Learn from rows with blanks, and return them completed."""
-
-    @abstractmethod
-    def _complete(self, X: Floats) -> Floats:
-        """Return new rows completed."""
-
-    def _validate(self, X: ArrayLike, *, reset: bool) -> Floats:
-        if self.factors_ and (reset or np.shape(X)[1:] == (self.n_features_in_,)):
-            X = with_codes(pd.DataFrame(X, columns=self._labels), self.factors_)
-        return validate_data(
-            self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan", copy=True
-        )
-
-    def _as_frame(self, completed: Floats, given: ArrayLike) -> pd.DataFrame:
-        index = given.index if isinstance(given, pd.DataFrame) else None
-        frame = pd.DataFrame(completed, index, self._labels)
-        for j, dtype in self._dtypes.items():
-            codes = completed[:, j].astype(np.int64)
-            values = self.factors_[j].levels[codes] if j in self.factors_ else codes == 1
-            frame.isetitem(j, pd.array(values.tolist(), dtype))
-        return frame
-
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Any:
-        """The outcome `y` is ignored: it must never help to fill a predictor."""
-        self._remember_columns(X)
-        self.factors_ = find_factors(X, drop_unused=True)
-        self._logical = find_logical(X)
-        self._dtypes = {j: pd.DataFrame(X).dtypes.iloc[j] for j in [*self.factors_, *self._logical]}
-        inputs = self._validate(X, reset=True)
-        for index in np.flatnonzero(np.isnan(inputs).all(axis=0)):
-            raise NotEstimableError(f"{self._column_name(index)} is blank in every training row.")
-        self.notes_ = []
-        completed = self._fit(inputs)
-        return self._as_frame(completed, X) if self.factors_ else completed
-
-    def transform(self, X: ArrayLike) -> Any:
-        check_is_fitted(self, "notes_")
-        completed = self._complete(self._validate(self._in_training_order(X), reset=False))
-        return self._as_frame(completed, X) if self.factors_ else completed
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

@@ -89,7 +89,7 @@ def find_factors(X: object, *, drop_unused: bool = False) -> Factors:
         return {}
     return {
         index: Factor.of(X.iloc[:, index], drop_unused=drop_unused)
-        for index, dtype in enumerate(X.dtypes)
+        for index, dtype in enumerate(X.dtypes.to_numpy())
         if isinstance(dtype, pd.CategoricalDtype)
         or (dtype.kind in "OU" and infer_dtype(X.iloc[:, index]) == "string")
     }
@@ -105,24 +105,19 @@ def find_logical(X: object) -> list[int]:
 
 def with_codes(X: Any, factors: Factors, *, seen_only: bool = False) -> pd.DataFrame:
     """A copy of X in which each factor's values are replaced by their codes."""
-    frame = pd.DataFrame(X)
-    columns = {
-        index: factors[index].codes(column, seen_only=seen_only)
-        if index in factors
-        else column.array
-        for index, (_, column) in enumerate(frame.items())
-    }
-    return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
+    frame = pd.DataFrame(X).copy(deep=False)
+    for index, factor in factors.items():
+        frame.isetitem(index, factor.codes(frame.iloc[:, index], seen_only=seen_only))
+    return frame
 
 
 def design_matrix(coded: NDArray[np.float64], factors: Factors) -> NDArray[np.float64]:
     """R's `model.matrix` without its intercept, from numbers and codes with no blanks."""
-    return np.column_stack(
-        [
-            factors[index].contrasts[column.astype(np.int64)] if index in factors else column
-            for index, column in enumerate(coded.T)
-        ]
-    )
+    blocks, start = [], 0
+    for index, factor in factors.items():
+        blocks += [coded[:, start:index], factor.contrasts[coded[:, index].astype(np.int64)]]
+        start = index + 1
+    return np.hstack([*blocks, coded[:, start:]])
 
 
 def dictionary_order(text: str) -> tuple[list[int], str, str]:

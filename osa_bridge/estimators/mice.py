@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from osa_bridge.errors import InputError, NotEstimableError
-from osa_bridge.estimators.base import Floats, Imputer, Integers
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.factors import Factor, Factors, dictionary_order
+from osa_bridge.estimators.imputer import Imputer
 from osa_bridge.estimators.labelled import in_order_of
 from osa_bridge.estimators.seeds import RandomState, Seed, lasting_seed, resolve_seed
 from osa_bridge.parameters import require_counts

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from osa_bridge.cohort import load_cohort
-from osa_bridge.estimators.base import Classifier, Imputer
+from osa_bridge.estimators.base import Classifier
+from osa_bridge.estimators.imputer import Imputer
 from osa_bridge.execution.tasks import FILLED, perform, unpack
 from osa_bridge.modelling.registry import METHODS, suited
 from osa_bridge.modelling.splits import draw_test_sets

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from osa_bridge.errors import InputError
-from osa_bridge.estimators.base import Floats, Imputer, Integers
+from osa_bridge.estimators.base import Floats, Integers
+from osa_bridge.estimators.imputer import Imputer
 from osa_bridge.estimators.mice import Flags
 from osa_bridge.estimators.seeds import lasting_seed, resolve_seed
 from osa_bridge.native.forest.bins import Ranked
