@@ -65,6 +65,14 @@ def test_two_classes_are_ridge_logistic_regression_and_no_penalty_is_polr():
     assert gap(RidgePolr(7).fit(X, y > 0), peer, new) < 1e-6
 
 
+@given(graded_samples(rows=(15, 60), columns=(1, 30)), st.sampled_from(list(LAWS)))
+def test_a_weight_is_a_repeated_row_to_nine_digits(data, method):
+    X, y, new = data
+    counts = 1 + np.arange(len(y)) % 4
+    repeated = RidgePolr(method=method).fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert gap(RidgePolr(method=method).fit(X, y, counts), repeated, new) < 1e-9
+
+
 def test_constant_columns_leave_the_shares_of_the_classes():
     model = RidgePolr().fit(np.full((3, 2), 0.1), [0, 1, 2], [20, 30, 50])
     assert_allclose(model.predict_proba([[5, 5]]), [[0.2, 0.3, 0.5]])

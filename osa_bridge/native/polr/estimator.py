@@ -74,7 +74,7 @@ def fit_ordinal(
         kept = ~np.isnan(slopes)
         problem = problem_of(X[:, kept], y, weights, method, len(cuts))
         parameters = parameters_of(slopes[kept], cuts)
-        loss, converged = minimise(problem, parameters, int(maxit), float(reltol))
+        loss, converged = minimise(problem, parameters, int(maxit), float(reltol), 0.0)
         if math.isfinite(loss):
             slopes[kept] = parameters[: kept.sum()]
             cuts = cuts_of(problem, parameters)

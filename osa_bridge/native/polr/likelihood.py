@@ -18,6 +18,7 @@ from osa_bridge.native.nnet.optimiser import BACKTRACK, COARSE, SUFFICIENT_DECRE
 
 _LOGISTIC, _PROBIT, _LOGLOG, _CLOGLOG = range(len(METHODS))
 _FARTHEST = 100.0
+_ROUNDING = 1e-12  # of a sum over the rows, as a share of it
 
 
 class Problem(NamedTuple):
@@ -167,10 +168,13 @@ def _difference(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tuple[float, bool]:
+def minimise(
+    problem: Problem, point: Floats, maxit: int, reltol: float, gtol: float
+) -> tuple[float, bool]:
     """Nash's variable-metric method, in place. Returns the loss, and whether it converged.
 
-    The steps are nnet's, but with so few parameters the inverse Hessian is kept whole.
+    The steps are nnet's, but with so few parameters the inverse Hessian is kept whole. With a
+    `gtol` above 0 they go on where rounding hides any gain, until the gradient is that short.
     """
     size, predictor = len(point), np.empty(len(problem.y))
     gradient, reached_gradient = np.empty(size), np.empty(size)
@@ -186,7 +190,7 @@ def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tupl
                 for k in range(size):
                     inverse[j, k] = j == k
             direction[j] = -dot(inverse[j], gradient)
-        slope, step, reached = dot(direction, gradient), 1.0, value
+        slope, step, reached, accepted = dot(direction, gradient), 1.0, value, False
         while -math.inf < slope < 0:
             moved = False
             for j in range(size):
@@ -196,18 +200,20 @@ def minimise(problem: Problem, point: Floats, maxit: int, reltol: float) -> tupl
                 break
             _predict(problem, trial, predictor)
             loss = _loss(problem, trial, predictor, reached_gradient)
-            if loss <= value + SUFFICIENT_DECREASE * step * slope:
-                reached = loss
+            if loss <= value + SUFFICIENT_DECREASE * step * slope + (gtol > 0) * _ROUNDING * value:
+                reached, accepted = loss, True
                 for j in range(size):
                     point[j] = trial[j]
                 break
             step *= BACKTRACK
         progress, value = value - reached > reltol * (value + reltol), reached
-        if progress:
+        if progress := progress or (accepted and gtol > 0):
             _finish_gradient(problem, point, reached_gradient)
             for j in range(size):
                 direction[j] *= step
                 change[j], gradient[j] = reached_gradient[j] - gradient[j], reached_gradient[j]
+            if dot(gradient, gradient) < gtol * gtol:
+                return value, True
             iteration += 1
             updates = updates + 1 if _update(inverse, direction, change, trial) else 0
         elif updates == 0:

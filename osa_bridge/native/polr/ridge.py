@@ -21,6 +21,8 @@ from osa_bridge.native.polr.likelihood import (
 from osa_bridge.parameters import require_nonnegative
 
 _MAXIT, _RELTOL = 2000, 1e-14
+# The loss is flat at its minimum, and fixes only seven digits. The gradient fixes the others.
+_LAST_STEPS, _GTOL = 50, 1e-11
 # A row's loss curves by about a quarter. Weights with this sum make the optimiser's first guess of
 # the Hessian, the identity, nearly right.
 _TOTAL_WEIGHT = 4.0
@@ -116,7 +118,8 @@ class _Components:
         problem = problem_of(self.lines.T * units, self.y, weights, model.method, len(cuts))
         problem.ridge[:] = ridge * units**2
         parameters = parameters_of(np.zeros(len(units)), cuts)
-        if not minimise(problem, parameters, _MAXIT, _RELTOL)[1]:
+        if not minimise(problem, parameters, _MAXIT, _RELTOL, 0.0)[1]:
             raise NotEstimableError(f"No optimum was found at penalty = {model.penalty}. Raise it.")
+        minimise(problem, parameters, _LAST_STEPS, 0.0, _GTOL)
         slopes = self.to_slopes @ (units * parameters[: len(units)])
         return slopes, cuts_of(problem, parameters) + self.centres @ slopes
