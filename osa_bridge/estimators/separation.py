@@ -8,6 +8,7 @@ from osa_bridge.estimators.base import Floats, Integers
 SEPARATION = "the columns predict the outcome perfectly for some or all rows (separation)"
 _SMALLEST_EIGENVALUE_SHARE = 1e-13
 _TRIAL_ROWS_PER_COLUMN = 8
+_SAMPLED_ROWS_PER_COLUMN = 20
 
 
 def separation_note(remedy: str) -> str:
@@ -27,7 +28,7 @@ def why_undefined(X: Floats, y: Integers) -> str | None:
     basis = _full_span(X)
     if isinstance(basis, str):
         return basis
-    return SEPARATION if _separable(_class_margins(basis, y)) else None
+    return SEPARATION if _is_separated(basis, y, ordered=False) else None
 
 
 def why_not_unique(X: Floats) -> str | None:
@@ -52,9 +53,26 @@ def separated(X: Floats, y: Integers, *, ordered: bool = False) -> bool:
     The model is multinomial, or proportional odds if `ordered`. Every class must have rows.
     """
     basis = _span_with_intercept(X)
-    if basis.shape[1] == len(X):
-        return True
-    return _separable(_cut_margins(basis, y) if ordered else _class_margins(basis, y))
+    return basis.shape[1] == len(X) or _is_separated(basis, y, ordered=ordered)
+
+
+def _is_separated(basis: Floats, y: Integers, *, ordered: bool) -> bool:
+    """If some rows that span every direction are not separated, more rows cannot be.
+
+    The margins of all rows grow with the square of the classes, and are seldom needed.
+    """
+    margins = _cut_margins if ordered else _class_margins
+    count = _SAMPLED_ROWS_PER_COLUMN * basis.shape[1]
+    if len(y) > 4 * count * (y.max() + 1):
+        # The rows of highest leverage hold the rare answers.
+        rare = np.argpartition(-np.vecdot(basis, basis), count)[:count]
+        classes = (np.flatnonzero(y == label) for label in range(y.max() + 1))
+        spaced = (each[:: len(each) // count + 1] for each in classes)
+        rows = np.unique(np.concatenate([rare, *spaced]))
+        sampled = _orthonormal(basis[rows])
+        if sampled.shape[1] == basis.shape[1] and not _separable(margins(sampled, y[rows])):
+            return False
+    return _separable(margins(basis, y))
 
 
 def _span_with_intercept(X: Floats) -> Floats:

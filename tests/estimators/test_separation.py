@@ -3,8 +3,8 @@ import pytest
 from hypothesis import assume, given, settings
 from scipy.optimize import linprog
 
-from osa_bridge.estimators.separation import why_undefined
-from tests.native.samples import sample, samples
+from osa_bridge.estimators.separation import separated, why_undefined
+from tests.native.samples import graded, sample, samples
 
 
 @settings(max_examples=100)
@@ -26,6 +26,16 @@ def test_an_answer_given_by_one_case_alone_is_separation_until_a_control_gives_i
     assert "separation" in why_undefined(X, y)
     X[np.flatnonzero(y == 0)[7], 0] = unit
     assert why_undefined(X, y) is None
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_among_many_rows_a_single_one_decides(ordered):
+    X, y, _ = graded(5000, 2)
+    assert not separated(X, y, ordered=ordered)
+    X[:, 0] = y + X[:, 0] / 100
+    assert separated(X, y, ordered=ordered)
+    X[np.flatnonzero(y == 0)[1], 0], X[np.flatnonzero(y == 2)[1], 0] = 1.1, 0.9
+    assert not separated(X[:, :1], y, ordered=ordered)
 
 
 def test_too_few_rows_and_dependent_columns_are_named():
