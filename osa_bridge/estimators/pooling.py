@@ -36,7 +36,8 @@ Examples
    estimate  std_error   df
 0       1.5        1.5  9.0
 """
-_COLUMNS = "estimate std_error statistic df p_value conf_low conf_high ubar b t riv lambda fmi"
+_COLUMNS = ["estimate", "std_error", "statistic", "df", "p_value", "conf_low", "conf_high"]
+_COLUMNS += ["ubar", "b", "t", "riv", "lambda", "fmi"]
 
 
 class Fits(NamedTuple):
@@ -52,33 +53,36 @@ class Fits(NamedTuple):
             raise InputError(f"dfcom is {dfcom!r}. Give the rows less the parameters of one fit.")
         if not 0 < conf_level < 1:
             raise InputError(f"conf_level is {conf_level!r}. Give a share, such as 0.95.")
-        values, spreads = _by_term("estimates", estimates), _by_term("variances", variances)
+        values, terms = _by_term("estimates", estimates)
+        spreads, their_terms = _by_term("variances", variances)
         if values.shape != spreads.shape:
             raise InputError(
                 f"estimates has the shape {values.shape} and variances {spreads.shape}. "
                 "Give one variance for each estimate."
             )
-        named = values.columns.inferred_type == spreads.columns.inferred_type == "string"
-        if named and not values.columns.equals(spreads.columns):
-            if set(values) != set(spreads) or not values.columns.is_unique:
+        named = terms.inferred_type == their_terms.inferred_type == "string"
+        if named and not terms.equals(their_terms):
+            if set(terms) != set(their_terms) or not terms.is_unique:
                 raise InputError("estimates and variances name different terms. Name them alike.")
-            spreads = spreads[values.columns]
+            spreads = spreads[:, their_terms.get_indexer(terms)]
         if len(values) < 2:
             raise InputError("Pooling needs two imputations or more. Use Mice(m=5).")
-        if (spreads <= 0).any(axis=None):
+        if (spreads <= 0).any():
             raise InputError("A variance is not positive. Give the squared standard errors.")
-        return cls(values.to_numpy(), spreads.to_numpy(), values.columns)
+        return cls(values, spreads, terms)
 
     def table(self, results: Mapping[str, Floats]) -> pd.DataFrame:
-        return pd.DataFrame({name: results[name] for name in _COLUMNS.split()}, self.terms)
+        values = np.column_stack([results[name] for name in _COLUMNS])
+        return pd.DataFrame(values, self.terms, _COLUMNS)
 
 
-def _by_term(name: str, given: Any) -> pd.DataFrame:
+def _by_term(name: str, given: Any) -> tuple[Floats, pd.Index]:
     advice = "Give a row for each imputation, with a finite number for every term."
     try:
-        frame = pd.DataFrame(given).astype(np.float64)
+        frame = pd.DataFrame(given)
+        values = frame.to_numpy(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not a table of numbers ({error}). {advice}") from None
-    if not np.isfinite(frame).all(axis=None):
+    if not np.isfinite(values).all():
         raise InputError(f"{name} holds a missing or infinite value. {advice}")
-    return frame
+    return values, frame.columns

@@ -58,7 +58,7 @@ def fit_binomial(
     if not weights.all():
         X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
     outcome = y.astype(np.float64)
-    basis, to_columns, kept = _basis(X, min(1e-7, epsilon / 1000))
+    basis, unweighted, to_columns, kept = _basis(X, min(1e-7, epsilon / 1000))
     start = (weights * outcome + 0.5) / (weights + 1)
     predictor = ndtri(start) if probit else logit(start)
     roots, residuals = np.empty((2, len(X)))
@@ -69,11 +69,13 @@ def fit_binomial(
     iterations, converged = 0, False
     while iterations < maxit and not converged:
         iterations += 1
-        np.multiply(basis, roots, out=weighted)
-        triangle, failed = lapack.dpotrf((weighted @ weighted.T).T, overwrite_a=True)
-        if failed:
-            triangle = np.linalg.qr(weighted.T, mode="r")
-        estimate += lapack.dpotrs(triangle, weighted @ residuals)[0]
+        if iterations == 1 and not np.ptp(weights):
+            # R's start gives every row the same working weight.
+            triangle = roots[0] * unweighted
+        else:
+            root = _cholesky(np.multiply(basis, roots, out=weighted))
+            triangle = np.linalg.qr(weighted.T, mode="r") if root is None else root
+        estimate += lapack.dpotrs(triangle, basis @ (roots * residuals))[0]
         before, predictor, earlier = predictor, estimate @ basis, deviance
         deviance = _reweight(predictor, outcome, weights, probit, roots, residuals)
         converged = abs(deviance - earlier) < epsilon * (abs(deviance) + 0.1)
@@ -95,8 +97,8 @@ def _proven_finite(before: Floats, after: Floats, y: Floats) -> bool | None:
     return True if np.abs(after - before).max() < 0.01 else None
 
 
-def _basis(X: Floats, tolerance: float) -> tuple[Floats, Floats, Integers]:
-    """Well-conditioned lines that span the intercept and the columns.
+def _basis(X: Floats, tolerance: float) -> tuple[Floats, Floats, Floats, Integers]:
+    """Well-conditioned lines that span the intercept and the columns, and their `_cholesky`.
 
     Also the matrix that takes their coefficients to those of the columns that R keeps, and
     those columns' places, counting the intercept as 0.
@@ -109,21 +111,23 @@ def _basis(X: Floats, tolerance: float) -> tuple[Floats, Floats, Integers]:
     kept = np.flatnonzero(spreads > floors)
     if len(kept) < len(lines):
         lines, spreads, floors = lines[kept], spreads[kept], floors[kept]
-    to_columns = np.eye(len(kept))
-    if not _well_conditioned(lines, np.maximum(floors, _WELL_CONDITIONED * spreads)):
+    to_columns, root = np.eye(len(kept)), _cholesky(lines)
+    if root is None or (root.diagonal() <= np.maximum(floors, _WELL_CONDITIONED * spreads)).any():
         triangle = np.zeros((min(lines.shape), len(lines)))
         independent = np.zeros(len(lines), dtype=np.bool_)
         lines = lines[: _orthonormalise(lines, floors, triangle, independent)]
         kept, to_columns = kept[independent], lapack.dtrtri(triangle[: len(lines), independent])[0]
+        root = np.eye(len(lines))
     to_columns[0] -= centres[kept] @ to_columns
-    return lines, to_columns, kept
+    return lines, root, to_columns, kept
 
 
-def _well_conditioned(lines: Floats, floors: Floats) -> bool:
+def _cholesky(lines: Floats) -> Floats | None:
+    """The upper root of the lines' cross-products, or None if those are singular."""
     if len(lines) > lines.shape[1]:
-        return False
+        return None
     triangle, failed = lapack.dpotrf((lines @ lines.T).T, overwrite_a=True)
-    return not failed and bool((triangle.diagonal() > floors).all())
+    return None if failed else triangle
 
 
 @fastmath_kernel

@@ -53,10 +53,10 @@ class Matcher(NamedTuple):
     def fit(cls, problem: Problem, ridge: float, donors: int, stream: Stream) -> Self:
         normal, n = Normal.fit(problem, ridge, stream), len(problem.rows)
         # The shuffle decides the order of donors with equal scores.
-        shuffled = problem.rows[sample(stream, n, n)]
-        scores = linear_scores(problem.table, shuffled, normal.predictors, normal.regression.fitted)
-        order = scores.argsort(kind="stable")
-        values = problem.table[shuffled[order], problem.column]
+        shuffle, table, rows = sample(stream, n, n), problem.table, problem.rows
+        scores = linear_scores(table, rows, normal.predictors, normal.regression.fitted)
+        order = shuffle[scores[shuffle].argsort(kind="stable")]
+        values = table[rows[order], problem.column]
         return cls(normal, scores[order], values, min(donors, n))
 
     @property
