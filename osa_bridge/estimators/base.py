@@ -121,10 +121,13 @@ class Predictor(Estimator):
         if self._sample_weight is not None and self._sample_weight.shape != (len(checked),):
             raise InputError(f"sample_weight needs one number for each of {len(checked)} rows.")
         inputs, outcome = self._expanded(checked), self._learn_outcome(values, y)
-        self._learn_inputs(inputs, outcome)
-        self._fit(self._model_inputs(inputs), outcome)
+        self._learn(inputs, outcome)
         self._is_fitted = True
         return self
+
+    def _learn(self, X: Floats, y: Any) -> None:
+        self._learn_inputs(X, y)
+        self._fit(self._model_inputs(X), y)
 
     @property
     def terms_(self) -> list[str]:
@@ -294,7 +297,13 @@ class Classifier(ClassifierMixin, Predictor):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """For each row, the probability of each of `classes_`."""
-        return self._by_class(_one_column_per_class(self._probability(self._new_inputs(X))))
+        return self._shares(self._probability(self._new_inputs(X)))
+
+    def _shares(self, probability: Floats) -> Floats:
+        """From what `_probability` returns to what `predict_proba` does."""
+        if probability.ndim == 1:
+            probability = np.column_stack([1 - probability, probability])
+        return self._by_class(probability)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Each row's most probable class. A tie goes to the earlier level."""
@@ -307,10 +316,6 @@ class Classifier(ClassifierMixin, Predictor):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self._multi_class
         return tags
-
-
-def _one_column_per_class(probability: Floats) -> Floats:
-    return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability
 
 
 def second_of_two(shares: Floats) -> Floats:

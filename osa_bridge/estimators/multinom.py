@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.errors import NotEstimableError
+from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.estimators.nnet import Descent
+from osa_bridge.estimators.rescaling import Rescaling
 from osa_bridge.estimators.separation import SEPARATION, separated, separation_note
 
 
-class BaseMultinom(Descent, Classifier):
+class BaseMultinom(Descent, Rescaling):
     """`multinom(y ~ .)`: the log odds of each class against the first are linear in the inputs.
 
     Parameters
@@ -31,6 +33,8 @@ class BaseMultinom(Descent, Classifier):
         With `Hess`, a row for each level but the first, starting with the intercept's.
     covariance_ : ndarray
         With `Hess`, the covariance of the estimates, in the order of `standard_errors_.ravel()`.
+    converged_ : bool
+        Whether the fit ended before `maxit`.
     finite_ : bool
         False under separation with no decay, where no finite estimate exists.
     notes_ : list of str
@@ -45,6 +49,9 @@ class BaseMultinom(Descent, Classifier):
     """
 
     _multi_class = True
+    intercept_: Floats
+    coef_: Floats
+    aic_: float
 
     def __init__(
         self,
@@ -71,8 +78,37 @@ class BaseMultinom(Descent, Classifier):
         if not self.finite_:
             self._note(separation_note("a decay"))
 
-    def _keep(self, estimates: Floats, value: float, rank: int, vcov: Floats | None) -> None:
+    def _unscale(self, centres: Floats, spreads: Floats) -> None:
+        change = np.diag(np.append(1, 1 / spreads))
+        change[0, 1:] = -centres / spreads
+        before = np.column_stack([self.intercept_, self.coef_])
+        table = before @ change.T
+        self.intercept_, self.coef_ = table[:, 0], table[:, 1:]
+        self.deviance_ += (added := 2 * self.decay * (table**2 - before**2).sum())
+        self.aic_ += added
+        if self.Hess:
+            change = np.kron(np.eye(len(table)), change)
+            self._keep_covariance(change @ self.covariance_ @ change.T)
+
+    def _require_optimal(self, names: str) -> None:
+        # The decay weighs the coefficients in the user's units, so other units change the model.
+        if self.decay > 0:
+            raise NotEstimableError(
+                f"multinom stops short of the optimum on the scale of {names}. "
+                "Standardise the columns, which a decay assumes."
+            )
+
+    def _keep_covariance(self, vcov: Floats) -> None:
+        self.covariance_ = vcov
+        self.standard_errors_ = np.sqrt(vcov.diagonal().clip(0)).reshape(len(self.coef_), -1)
+
+    def _keep(
+        self, estimates: Floats, value: float, converged: bool, rank: int, vcov: Floats | None
+    ) -> None:
         """Store an engine's results. `estimates` and `rank` count the intercept."""
+        self.converged_ = converged
+        if not converged:
+            self._note_unconverged()
         table = estimates.reshape(len(self.classes_) - 1, -1)
         self.intercept_, self.coef_ = table[:, 0], table[:, 1:]
         self.deviance_, self.aic_ = 2 * value, 2 * (value + len(table) * rank)
@@ -83,8 +119,7 @@ class BaseMultinom(Descent, Classifier):
             )
         if vcov is None:
             return
-        self.covariance_ = vcov
-        self.standard_errors_ = np.sqrt(vcov.diagonal().clip(0)).reshape(table.shape)
+        self._keep_covariance(vcov)
         if np.linalg.matrix_rank(vcov, rtol=1e-12, hermitian=True) < len(vcov):
             # R's generalised inverse gives no variance at all to the least certain directions.
             self._note(

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Classifier, Floats, Integers
 from osa_bridge.estimators.glm import MaximumLikelihood
+from osa_bridge.estimators.rescaling import Rescaling
 from osa_bridge.parameters import require_counts, require_nonnegative
 from osa_bridge.wording import listing, suggestion
 
@@ -52,7 +53,7 @@ class CumulativeLink(Classifier):
         return tags
 
 
-class BasePolr(MaximumLikelihood, CumulativeLink):
+class BasePolr(MaximumLikelihood, Rescaling, CumulativeLink):
     """Proportional odds regression, as from `MASS::polr`: P(Y <= k) = F(zeta_k - x'coef).
 
     The classes are ordered by the levels of a Categorical outcome, or else by their values.
@@ -102,6 +103,14 @@ class BasePolr(MaximumLikelihood, CumulativeLink):
                 f"polr's standard errors are unreliable beside values as large as those of "
                 f"{names}. Centre them, or use larger units."
             )
+
+    def _unscale(self, centres: Floats, spreads: Floats) -> None:
+        change = np.diag(np.append(1 / spreads, np.ones_like(self.zeta_)))
+        change[len(spreads) :, : len(spreads)] = centres / spreads
+        estimates = change @ np.append(self.coef_, self.zeta_)
+        self.coef_, self.zeta_ = np.split(estimates, [len(spreads)])
+        known = change @ np.nan_to_num(self.covariance_) @ change.T
+        self.covariance_ = np.where(np.isnan(self.covariance_), np.nan, known)
 
     def _note_restart(self) -> None:
         self._note("polr's own starting values failed, so the fit began with every slope at 0.")

@@ -60,7 +60,5 @@ class Multinom(RClassifier, BaseMultinom):
 
     def _fit(self, X: Floats, y: Integers) -> None:
         fitted = self._fit_in_r("fit_multinom", X, y, **self.get_params())
-        if fitted["stopped"].item():
-            self._note_unconverged()
-        rank = int(fitted["rank"].item())
-        self._keep(fitted["estimates"], fitted["value"].item(), rank, fitted["vcov"])
+        converged, rank = not fitted["stopped"].item(), int(fitted["rank"].item())
+        self._keep(fitted["estimates"], fitted["value"].item(), converged, rank, fitted["vcov"])

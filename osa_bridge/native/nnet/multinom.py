@@ -18,12 +18,11 @@ class Multinom(BaseMultinom):
         weights, classes = self._row_weights(len(X)), len(self.classes_)
         trainer = Trainer.of_classes(X, y, weights, classes)
         self._trained = trained = self.train(trainer)
-        if not trained.converged:
-            self._note_unconverged()
+        vcov = _covariance(X, weights, trained.outputs(X)) if self.Hess else None
+        rank = _rank(trainer.rows.inputs)
+        self._keep(trained.weights, trained.value, bool(trained.converged), rank, vcov)
         if self.decay == 0:  # Any decay gives the loss one clear minimum.
             self.notes_ += trainer.notes_on_chaos(trained, 0 * trained.weights, self, X)
-        vcov = _covariance(X, weights, trained.outputs(X)) if self.Hess else None
-        self._keep(trained.weights, trained.value, _rank(trainer.rows.inputs), vcov)
 
     def train(self, trainer: Trainer) -> Trained:
         """Fit prepared rows, and keep nothing."""
