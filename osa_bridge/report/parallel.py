@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 Submit = Callable[..., Future[Any]]
 
-_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline")
+_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline", "scipy.optimize")
+"""The last is for the layout of the Mapper graphs."""
 
 
 def _load() -> None:

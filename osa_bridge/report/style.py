@@ -15,6 +15,9 @@ COLORMAP = "cividis"
 RC: dict[Any, Any] = {
     # A label such as $x_1$ is somebody's column name, not a formula.
     "text.parse_math": False,
+    # Fitting letters to the pixel grid takes a tenth of the time, and gains nothing at this size.
+    "text.hinting": "no_hinting",
+    "font.family": "DejaVu Sans",
     "font.size": 9,
     "text.color": BLACK,
     # No title has to dodge a tick, and checking that measures every tick label.

@@ -3,7 +3,8 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import and_
 from typing import Any
 
 import pandas as pd
@@ -119,16 +120,15 @@ class RunView(Comparison):
     def rows(self, table: str, **wanted: object) -> pd.DataFrame:
         """The rows of a stored table that have the wanted values."""
         frame = self.table(table)
-        for column, value in wanted.items():
-            frame = frame[frame[column] == value]
-        return frame
+        matches = [frame[column].array == value for column, value in wanted.items()]
+        return frame[reduce(and_, matches)] if matches else frame
 
     def logged(self, action: Action) -> pd.DataFrame:
         return self.cleaned.log[self.cleaned.log["action"] == action]
 
     def subsets(self, table: str) -> list[str]:
         """The subsets that have rows in the table, in the run's order."""
-        present = set(self.table(table)["subset"])
+        present = set(self.table(table)["subset"].unique())
         return [name for name in self.settings.subsets if name in present]
 
     def author(self, table: str) -> str:

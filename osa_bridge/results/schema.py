@@ -71,7 +71,9 @@ def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Give a table the schema's order and types. It must have just the schema's columns."""
     if stray := set(frame.columns) ^ COLUMNS[name].keys():
         raise KeyError(f"Table {name} and its schema differ in {sorted(stray)}.")
-    return frame[list(COLUMNS[name])].astype(COLUMNS[name])
+    types = COLUMNS[name]
+    wrong = {str(n): types[str(n)] for n, its in frame.dtypes.items() if its != types[str(n)]}
+    return (frame.astype(wrong) if wrong else frame)[list(types)]
 
 
 @dataclass(frozen=True)

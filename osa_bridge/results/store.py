@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
@@ -84,10 +85,11 @@ class Run:
 
     def _read(self, name: str) -> pd.DataFrame:
         if name not in self.manifest.tables:
-            return conform(name, pd.DataFrame(columns=list(COLUMNS[name])))
+            return pd.DataFrame({n: pd.Series(dtype=kind) for n, kind in COLUMNS[name].items()})
         path = self.folder / f"{name}.parquet"
         try:
-            stored = pd.read_parquet(path)
+            with pq.ParquetFile(path) as file:
+                stored = file.read(use_threads=False).to_pandas(use_threads=False)
             if self.manifest.schema_version < SCHEMA_VERSION:
                 stored = migrate_table(name, stored, self.folder)
             return conform(name, stored)

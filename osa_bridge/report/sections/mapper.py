@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
+from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import FEWEST_DESCRIBED
-from osa_bridge.explore.mapper_layout import mapper_layout
 from osa_bridge.report import style
 from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Hover, Table
 from osa_bridge.report.view import RunView
@@ -17,6 +17,7 @@ from osa_bridge.report.view import RunView
 _BOX = (430, 185)
 """About the size of a graph's panel, in points."""
 _RADIUS = 15
+_NUMBER: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,15 @@ def _graph(view: RunView, subset: str) -> Graph:
 
 
 def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
+    # Only the process that draws needs these libraries.
+    from osa_bridge.explore.mapper_layout import mapper_layout
+
     nodes = graph.nodes
     cells, sizes = nodes["interval"].to_numpy(), nodes["subjects"].to_numpy()
     x, y = mapper_layout(cells, sizes, graph.edges, graph.shared, _BOX, _RADIUS + 3).T
     radius = 8 + (_RADIUS - 8) * np.sqrt(sizes / sizes.max())
-    for ends, shared in zip(graph.edges, graph.shared, strict=True):
-        width = 0.4 + 3 * shared / graph.shared.max()
+    widths = 0.4 + 3 * graph.shared / graph.shared.max(initial=1)
+    for ends, width in zip(graph.edges, widths, strict=True):
         axes.plot(x[ends], y[ends], color=style.GREY, linewidth=width, alpha=0.6, zorder=1)
     axes.scatter(
         x, y, (2 * radius) ** 2, nodes["share"], vmin=0, vmax=top / 100, edgecolors="white"
@@ -68,7 +72,7 @@ def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
     hovers = []
     for at, node in enumerate(nodes.to_dict("records")):
         ink = "white" if node["share"] < 0.55 * top / 100 else style.BLACK
-        axes.text(x[at], y[at], node["subjects"], ha="center", va="center", size=8, color=ink)
+        axes.text(x[at], y[at], node["subjects"], color=ink, **_NUMBER)
         heading = f"Subjects: {node['subjects']:,}\nCases: {node['share']:.0%}"
         heading += "".join(
             f"\nGrade {g}: {s:.0%}" for g, s in graph.grades.iloc[at].dropna().items()

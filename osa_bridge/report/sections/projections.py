@@ -7,7 +7,6 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from osa_bridge.explore.space import DISTANCES
 from osa_bridge.report import style
 from osa_bridge.report.blocks import HALF, Axes, Block, Canvas, Figure
 from osa_bridge.report.view import RunView
@@ -205,15 +204,16 @@ def matrix_figure(view: RunView, subset: str) -> Figure:
 
 
 def _draw_histograms(bins: pd.DataFrame, subsets: list[str], canvas: Canvas) -> None:
-    grid = canvas.subplots(len(subsets), len(DISTANCES), squeeze=False)
+    distances = bins["variant"].unique()
+    grid = canvas.subplots(len(subsets), len(distances), squeeze=False)
     for row, subset in zip(grid, subsets, strict=True):
-        for axes, metric in zip(row, DISTANCES, strict=True):
+        for axes, metric in zip(row, distances, strict=True):
             rows = bins[(bins["subset"] == subset) & (bins["variant"] == metric)]
             axes.stairs(rows["pairs"], [0, *rows["high"]], fill=True, color=style.GREEN)
             axes.set_yticks([])
             axes.locator_params(axis="x", nbins=3)
         row[0].set_ylabel(style.wrap(subset, 16))
-    for axes, name in zip(grid[0], DISTANCES, strict=True):
+    for axes, name in zip(grid[0], distances, strict=True):
         axes.set_title(name.capitalize())
 
 
