@@ -1,5 +1,6 @@
 """`predict`, `validate`, `report` and `export`: the commands that start from a finished run."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,6 +79,7 @@ def report(run: options.RunFolder, **given: Any) -> None:
         from osa_bridge.results.folder import locked
         from osa_bridge.study.reporting import write_report
 
+        gc.freeze()  # Or the collector would search the libraries for garbage.
         finished = osa_bridge.load(run)
         with locked(run):
             if finished.manifest.command == "compare":

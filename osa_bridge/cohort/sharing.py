@@ -111,21 +111,27 @@ def _without_answers(rule: Rule) -> Rule:
     return rule.model_copy(update={"items": items, "readings": {}})
 
 
+def _rare_levels(answers: pd.Series, groups: np.ndarray) -> dict[str, int]:
+    """Each rare level with its number among them, given each row's group as a number from 0."""
+    levels, codes = answers.cat.categories, pd.Categorical(answers).codes
+    given = pd.unique((groups * len(levels) + codes)[codes >= 0])
+    subjects = np.bincount(given % len(levels), minlength=len(levels))
+    return {level: number for number, level in enumerate(levels[subjects < FEWEST_DESCRIBED], 1)}
+
+
 class Gate:
     """Gives the cohort and the results tables without their rare answers and subjects' ids."""
 
     def __init__(self, cleaned: Cleaned) -> None:
         self._cleaned, cohort = cleaned, cleaned.cohort
         self._aliases: dict[str, dict[str, str]] = {}
-        common = set()
+        common, groups = set(), pd.factorize(cohort.groups)[0]
         for variable in (each for each in cohort.variables if each.levels):
-            answers = cohort.answers[variable.name]
-            counts = cohort.groups.groupby(answers, observed=False).nunique()
-            common |= {level.casefold() for level in counts.index[counts >= FEWEST_DESCRIBED]}
-            rare = counts.index[counts < FEWEST_DESCRIBED]
+            rare = _rare_levels(cohort.answers[variable.name], groups)
+            common |= {level.casefold() for level in variable.levels if level not in rare}
             self._aliases[variable.name] = {
                 level: f"(rare answer {number})" if len(rare) > 1 else RARE
-                for number, level in enumerate(rare, start=1)
+                for level, number in rare.items()
             }
         levels = {level for aliases in self._aliases.values() for level in aliases}
         # A word that is a common answer to some other item, such as "no", singles nobody out.
@@ -167,8 +173,10 @@ class Gate:
             for name, aliases in self._aliases.items()
             for level, alias in aliases.items()
         }
-        names = frame.columns.intersection(["variable", "term", "source", "target"])
-        frame = frame.assign(**{name: frame[name].replace(indicators) for name in names})
+        frame = frame.copy(deep=False)
+        for name in {"variable", "term", "source", "target"}.intersection(frame.columns):
+            if quoted := indicators.keys() & set(frame[name].unique()):
+                frame[name] = frame[name].replace({term: indicators[term] for term in quoted})
         if "notes" in frame:
             frame["notes"] = _redacted(frame["notes"], self._private)
         return frame

@@ -1,5 +1,6 @@
 """Drawing figures in two processes. Nothing heavy is imported, so the second can start early."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline", "scipy.o
 def _load() -> None:
     for name in _LIBRARIES:
         import_module(name)
+    gc.freeze()  # Or the collector would search the libraries for garbage.
 
 
 def second_process(workers: Workers) -> Submit:

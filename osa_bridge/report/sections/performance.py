@@ -14,15 +14,16 @@ from osa_bridge.wording import counted
 
 def _classifier_rows(view: RunView, subset: str) -> Iterator[dict[str, Any]]:
     scores = {metric: view.scores(subset, metric) for metric in PAPER_METRICS}
-    for method in view.methods("classifier"):
-        row: dict[str, Any] = {"method": method, "splits": scores["accuracy"][method].count()}
+    summaries = {metric: (s.mean(), s.std(), s.count()) for metric, s in scores.items()}
+    for method, splits in zip(view.methods("classifier"), scores["accuracy"].count(), strict=True):
+        row: dict[str, Any] = {"method": method, "splits": splits}
         notes = view.lapses(subset, method)
-        if row["splits"]:
+        if splits:
             notes += filter(None, [view.one_sided(subset, method, prefix="")])
         row["sound"] = not notes
-        for metric, frame in scores.items():
-            row |= {metric: frame[method].mean(), f"{metric}_sd": frame[method].std()}
-            if undefined := row["splits"] - frame[method].count():
+        for metric, (means, deviations, counts) in summaries.items():
+            row |= {metric: means[method], f"{metric}_sd": deviations[method]}
+            if undefined := splits - counts[method]:
                 notes.append(f"no {METRIC_LABELS[metric]} in {undefined} of {view.settings.splits}")
         yield row | {"note": ", ".join(notes)}
 

@@ -45,9 +45,10 @@ class Grid(Table):
 
 
 def pivoted(cells: pd.DataFrame) -> pd.DataFrame:
-    down, across, text = cells.columns
-    frame = cells.pivot(index=down, columns=across, values=text).rename_axis(columns=None)
-    return frame.loc[cells[down].unique(), cells[across].unique()].reset_index()
+    rows: dict[str, dict[str, str]] = {}
+    for down, across, text in cells.to_numpy():
+        rows.setdefault(down, {cells.columns[0]: down})[across] = text
+    return pd.DataFrame(rows.values(), columns=[cells.columns[0], *cells.iloc[:, 1].unique()])
 
 
 def _grid(
