@@ -1,5 +1,6 @@
 """The points score as a page to print. It holds all that is needed to use the score."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 from osa_bridge import report
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent, share_interval, with_interval
-from osa_bridge.results.store import CARD, replacing
+from osa_bridge.results.store import CARD, CARD_FILES, delete, replacing
 from osa_bridge.wording import counted
 
 _PAGE_WIDTH, _PAGE_HEIGHT = 500, 710
@@ -73,7 +74,12 @@ def _files(view: RunView) -> dict[str, str]:
     )
     sizes = {name: len(view.cohort.codebook.subsets[name]) for name in subsets}
     first = chosen["subset"].iloc[0] if len(chosen) else max(subsets, key=sizes.__getitem__)
-    return {first: CARD} | {name: f"card-{name}.html" for name in subsets if name != first}
+    files = {first: CARD}
+    for number, name in enumerate(subsets, start=1):
+        # A name such as "sleep/wake" is no file's.
+        stem = name if re.fullmatch(r"[\w -]{1,100}", name) else f"({number})"
+        files.setdefault(name, f"card-{stem}.html")
+    return files
 
 
 def cards(view: RunView) -> list[Card]:
@@ -95,8 +101,7 @@ def _risk(value: float) -> str:
 
 def write_cards(folder: Path, view: RunView) -> None:
     """Write `card.html`, and a card for each other subset."""
-    for file in _files(view).values():
-        (folder / file).unlink(missing_ok=True)
+    delete(folder, *CARD_FILES)
     codebook, outcome = view.cohort.codebook, view.cohort.outcome
     for card in cards(view):
         html = report.template(CARD).render(

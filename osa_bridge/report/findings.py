@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from osa_bridge.report.view import NEARLY_NONE, NO_BETTER, RunView
-from osa_bridge.report.wording import percent, risk, share_interval, with_interval
+from osa_bridge.report.view import NO_BETTER, RunView
+from osa_bridge.report.wording import percent, risk, share_interval, stated, with_interval
 from osa_bridge.results.intervals import ALPHA
 from osa_bridge.results.manifest import CONFIDENCE
 from osa_bridge.results.measures import at_cut
@@ -16,7 +16,7 @@ _NEAR_ONE = (0.75, 1.33)
 """A calibration slope, or a ratio of observed to expected cases, that does little harm."""
 
 
-def chance(view: RunView) -> str:
+def _chance(view: RunView) -> str:
     """A warning if the result cannot be told from guessing, else nothing."""
     verdict = view.against_chance(*view.featured)
     if verdict == NO_BETTER:
@@ -42,24 +42,44 @@ def discrimination(view: RunView) -> str:
     return text
 
 
+def _useless_cuts(view: RunView) -> Iterator[str]:
+    """A warning for each cut at which the run's own model clears nobody."""
+    for cut in view.cuts:
+        if view.clears_nobody(*view.model, cut):
+            which = f" for {view.reaching(cut)}" if cut else ""
+            yield (
+                f"The final model's cut{which} flags every subject that it was fitted to, so it "
+                "screens nobody out. Try a lower --sensitivity, or another method."
+            )
+
+
+def warnings(view: RunView) -> list[str]:
+    """Whatever makes the model unfit to screen with."""
+    return [*filter(None, [_chance(view)]), *_useless_cuts(view)]
+
+
 def screening(view: RunView, cut: str | None) -> str:
     point = view.screening(*view.featured, cut)
     cases, controls = ("them", "the others") if cut else ("cases", "controls")
     whose = f"For {view.reaching(cut)}, the" if cut else "The"
     one_cut = not point.tuned or view.manifest.command == "validate"
     which = "It" if one_cut else "In testing, such cuts"
-    return (
+    text = (
         f"{whose} cut is a risk of {risk(view.threshold(cut))}. {which} found "
         f"{share_interval(point.sensitivity)} of {cases} and cleared "
         f"{share_interval(point.specificity)} of {controls}."
-        + " That flags nearly everyone." * bool(point.specificity.mean < NEARLY_NONE)
-        + " That flags nearly no one." * bool(point.sensitivity.mean < NEARLY_NONE)
     )
+    if one_sided := view.one_sided(*view.featured, cut):
+        text += f" That {one_sided}."
+    splits = len(view.test_set(*view.featured).each_split)
+    if splits > 1 and (useless := view.splits_clearing_nobody(*view.featured, cut)):
+        text += f" In {useless} of the {splits} test sets, the cut flagged everyone."
+    return text
 
 
 def promise(view: RunView) -> str:
     """What the cut was set to do."""
-    wanted = f"{100 * view.settings.sensitivity:g}%"
+    wanted = stated(view.settings.sensitivity)
     if not view.screening(*view.featured).tuned:
         return "No screening cut was chosen: this protocol cuts at one half in the sample."
     if not view.recipe:
@@ -87,7 +107,7 @@ def price(view: RunView) -> str:
     if not view.recipe or point.sensitivity.mean <= wanted or exact <= point.specificity.mean:
         return ""
     return (
-        f"That caution has a price: a cut placed in hindsight to find {100 * wanted:g}% would "
+        f"That caution has a price: a cut placed in hindsight to find {stated(wanted)} would "
         f"have cleared {percent(exact)}."
     )
 
@@ -98,21 +118,22 @@ def calibration(view: RunView, cut: str | None, group: str | None = None) -> str
         view.estimate(*view.featured, at_cut(metric, cut), group)
         for metric in ("calibration_slope", "observed_expected")
     )
-    if pd.isna(slope.mean):
-        return "could not be checked, as they were nearly all alike or parted the groups entirely"
     low, high = _NEAR_ONE
     faults = {
-        "too extreme": slope.high < 1 and slope.mean < low,
-        "too cautious": slope.low > 1 and slope.mean > high,
-        "too high on average": ratio.high < 1 and ratio.mean < low,
-        "too low on average": ratio.low > 1 and ratio.mean > high,
+        "too extreme": (slope.high < 1, slope),
+        "too cautious": (slope.low > 1, slope),
+        "too high on average": (ratio.high < 1, ratio),
+        "too low on average": (ratio.low > 1, ratio),
     }
-    if any(faults.values()):
-        return "were " + listed(fault for fault, found in faults.items() if found)
+    clear = {fault: found.mean for fault, (is_clear, found) in faults.items() if is_clear}
+    if harmful := [fault for fault, value in clear.items() if not low <= value <= high]:
+        return f"were {listed(harmful)}"
+    if pd.isna(slope.mean):
+        return "could not be checked, as they were nearly all alike or parted the groups entirely"
     if all(low <= each.low and each.high <= high for each in (slope, ratio)):
         return "were close to what happened"
-    if ratio.low > 1 or ratio.high < 1:
-        return f"were somewhat too {'low' if ratio.low > 1 else 'high'} on average"
+    if clear:
+        return f"were somewhat {listed(clear)}"
     return "showed no clear fault, but the study cannot rule one out"
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 from osa_bridge.report.blocks import HALF, Exhibit, Figure, Section, Table
 from osa_bridge.report.parallel import Submit, drawing
 from osa_bridge.results.spreadsheet import write_csv
-from osa_bridge.results.store import EXHIBIT_FILES, REPORT, replacing
+from osa_bridge.results.store import EXHIBIT_FILES, REPORT, delete, replacing
 
 _LONG_CELL = 28
 _INTERVAL = re.compile(r"(.*) \((.* to .*)\)")
@@ -108,8 +108,7 @@ def write_page(
     tables = [exhibit for exhibit in stems if isinstance(exhibit, Table)]
     with drawing(figures, synthetic, submit) as pictures:
         # An earlier page may have numbered its exhibits otherwise.
-        for stale in [path for pattern in EXHIBIT_FILES for path in folder.glob(pattern)]:
-            stale.unlink()
+        delete(folder, *EXHIBIT_FILES)
         for table in tables:
             data = table.frame if table.data is None else table.data
             if synthetic and table.from_cohort:

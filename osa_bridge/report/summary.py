@@ -11,6 +11,7 @@ from osa_bridge.report.sections.comparison import ranking_table
 from osa_bridge.report.sections.overview import best_methods, strongest_predictors
 from osa_bridge.report.sections.performance import measures, performance_table, scored_subsets
 from osa_bridge.report.sections.ranks import block_means, friedman_table
+from osa_bridge.report.sections.rules import rules_table
 from osa_bridge.report.style import shorten
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import with_spread
@@ -41,6 +42,14 @@ def _performance(view: RunView, subset: str) -> Iterator[Table]:
     yield from _notes(subset, text[rows["accuracy"].notna()])
 
 
+def rule_tables(view: RunView) -> list[Table]:
+    """The existing instruments, without the definitions that would make the table too wide."""
+    if not view.rules:
+        return []
+    table = rules_table(view)
+    return [_short(replace(table, frame=table.frame.drop(columns="Positive if")))]
+
+
 def tables_at_one_half(view: RunView) -> Iterator[Table]:
     """A replication's tables, whose cells are all text."""
     for subset in scored_subsets(view):
@@ -49,6 +58,7 @@ def tables_at_one_half(view: RunView) -> Iterator[Table]:
         yield _short(friedman_table(view, means))
     if view.rankings:
         yield _short(best_methods(view))
+    yield from rule_tables(view)
     yield _short(strongest_predictors(view))
 
 
@@ -62,6 +72,7 @@ def tables(view: RunView) -> Iterator[Table]:
         text = table.text().assign(Method=pd.DataFrame(table.data)["method"])
         yield replace(table, frame=text.iloc[:, :_COLUMNS_SHOWN])
         yield from _notes(subset, text.assign(Note=pd.DataFrame(table.data)["note"]))
+    yield from rule_tables(view)
     yield _short(strongest_predictors(view))
 
 
@@ -69,6 +80,6 @@ def headline(view: RunView) -> dict[str, list[str]]:
     """The first screen's answers, with what undermines them."""
     if not view.rankings:
         return {}
-    warning = {"Warning": [text]} if (text := findings.chance(view)) else {}
+    warning = {"Warning": texts} if (texts := findings.warnings(view)) else {}
     size = {"Whether the study is large enough": [findings.sample_size(view)]}
     return warning | findings.headline(view) | size

@@ -10,9 +10,10 @@ from osa_bridge.report.sections.curves import calibration_figure, decision_figur
 from osa_bridge.report.sections.participants import characteristics, cleaning
 from osa_bridge.report.sections.procedure import record_table
 from osa_bridge.report.sections.validated import ValidationView
-from osa_bridge.report.wording import percent, risk, share_interval
+from osa_bridge.report.summary import rule_tables
+from osa_bridge.report.wording import percent, stated
 from osa_bridge.results.measures import at_cut
-from osa_bridge.wording import counted, listed
+from osa_bridge.wording import counted
 
 ENOUGH_OF_A_CLASS = 100
 """The usual least number of cases, and of controls, for a validation."""
@@ -27,31 +28,13 @@ _HOW = (
 )
 
 
-def _who(view: ValidationView) -> str:
-    outcome = view.cohort.outcome
-    if view.graded:
-        sizes = (
-            f"{outcome.eq(code).sum():,} of grade {name}" for code, name in view.classes.items()
-        )
-    else:
-        sizes = (
-            f"{outcome.eq(code).sum():,} {name.lower()}" for code, name in view.classes.items()
-        )
-    return f"{len(outcome):,} new subjects of {view.manifest.data_name}: {listed(sizes)}."
-
-
 def _screening(view: ValidationView) -> Iterator[str]:
+    aim = view.settings.sensitivity
     for cut in view.cuts:
         if 0 < view.share(cut) < 1:
-            _, threshold, found, cleared = view.screening(*view.model, cut)
-            aim = view.settings.sensitivity
-            yield (
-                f"The cut{f' for {view.reaching(cut)}' if cut else ''}, a risk of "
-                f"{risk(threshold)}, found {share_interval(found)} of cases and cleared "
-                f"{share_interval(cleared)} of controls."
-                + f" That falls short of the {percent(aim)} aimed at."
-                * (found.high < aim)
-            )
+            falls_short = view.screening(*view.model, cut).sensitivity.high < aim
+            shortfall = f" That falls short of the {stated(aim)} aimed at." * falls_short
+            yield findings.screening(view, cut) + shortfall
 
 
 def _risks(view: ValidationView) -> Iterator[str]:
@@ -63,8 +46,8 @@ def _risks(view: ValidationView) -> Iterator[str]:
             "predicted."
         )
     if not view.graded:
-        stated = view.settings.prevalence
-        share = f"a prevalence of {100 * stated:g}%" if stated else "the study's share of cases"
+        given = view.settings.prevalence
+        share = f"a prevalence of {stated(given)}" if given else "the study's share of cases"
         yield f"The risks were stated for {share}; here, {percent(view.share())} are cases."
 
 
@@ -100,7 +83,8 @@ def headline(view: ValidationView) -> dict[str, list[str]]:
     return {
         "What was tested": [
             f"The model of {study.data_name} ({study.subjects:,} subjects), unchanged, on "
-            + _who(view),
+            f"{len(view.cohort.outcome):,} new subjects of {view.manifest.data_name}: "
+            f"{view.class_sizes}.",
             study.model,
         ],
         "How well it screened here (with 95% intervals)": [
@@ -152,4 +136,4 @@ def summary(view: ValidationView) -> tuple[list[Table], dict[str, list[str]]]:
     """The terminal's tables, whose cells are all text, and its paragraphs."""
     cautions = [*_warnings(view), *_cautions(view)]
     paragraphs = headline(view) | ({"What to keep in mind": cautions} if cautions else {})
-    return [validated.result_table(view, None)], paragraphs
+    return [validated.result_table(view, None), *rule_tables(view)], paragraphs

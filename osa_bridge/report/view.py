@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, reduce
 from operator import and_
 from typing import Any
@@ -15,16 +15,17 @@ from osa_bridge.cohort.model import Variable
 from osa_bridge.cohort.sharing import Gate
 from osa_bridge.modelling.registry import METHODS
 from osa_bridge.report.style import shorten
-from osa_bridge.report.wording import GROUPS, percent
+from osa_bridge.report.wording import GROUPS, percent, stated
 from osa_bridge.results.comparisons import Comparison
+from osa_bridge.results.measures import at_cut
 from osa_bridge.results.predictions import SELECTED, Fit
 from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run
-from osa_bridge.wording import counted
+from osa_bridge.wording import counted, listed
 
 NO_BETTER = "no better than chance"
 _FEW_TEST_SETS = 10
-NEARLY_NONE = 0.15
+_NEARLY_NONE = 0.15
 """A sensitivity or specificity below this marks a classifier that gives one answer to all."""
 _MOST_LINES = 3
 
@@ -188,10 +189,19 @@ class RunView(Comparison):
     def scope(self) -> str:
         """Words for where the figures that depend on the prevalence hold."""
         if self.settings.prevalence:
-            return f"at a prevalence of {100 * self.settings.prevalence:g}%"
+            return f"at a prevalence of {stated(self.settings.prevalence)}"
         if self.graded:
             return "for this sample's mix of grades only"
         return f"for this sample only, where {percent(self.share())} are cases"
+
+    @property
+    def class_sizes(self) -> str:
+        """Words for how many subjects each class has."""
+        return listed(
+            f"{self.cohort.outcome.eq(code).sum():,} "
+            + (f"of grade {name}" if self.graded else name.lower())
+            for code, name in self.classes.items()
+        )
 
     def reaching(self, cut: str) -> str:
         """Words for being at this grade or above it."""
@@ -217,12 +227,23 @@ class RunView(Comparison):
             return ""
         return f"{splits} values of {site}" if site else f"{splits} splits"
 
-    def one_sided(self, subset: str | None, method: str, prefix: str = "screen_") -> str:
+    def one_sided(
+        self, subset: str | None, method: str, cut: str | None = None, prefix: str = "screen_"
+    ) -> str:
         """Words for a classifier that gives nearly everyone one answer, at its cut or at a half."""
         for rate, who in (("specificity", "everyone"), ("sensitivity", "no one")):
-            if not self.graded and self.estimate(subset, method, prefix + rate).mean < NEARLY_NONE:
+            share = self.estimate(subset, method, at_cut(prefix + rate, cut)).mean
+            if share < _NEARLY_NONE:
                 return f"flags nearly {who}"
         return ""
+
+    def _cut_faults(self, subset: str, method: str, cut: str | None) -> Iterator[str]:
+        yield self.one_sided(subset, method, cut)
+        splits = len(self.test_set(subset, method).each_split)
+        if 0 < (useless := self.splits_clearing_nobody(subset, method, cut)) < splits:
+            yield f"flags everyone in {useless} of {splits}"
+        if self.clears_nobody(subset, method, cut):
+            yield "its final model flags everyone"
 
     @cached_property
     def _states(self) -> dict[tuple[str, str], Counter[str]]:
@@ -250,10 +271,10 @@ class RunView(Comparison):
             return f"cannot be told from chance with only {self.few_test_sets}"
         return NO_BETTER
 
-    def caveats(self, subset: str, method: str) -> str:
-        """Whatever undermines a classifier's results, in a few words."""
-        found = self.lapses(subset, method)
-        found += [self.one_sided(subset, method), self.against_chance(subset, method)]
+    def caveats(self, subset: str, method: str, cut: str | None = None) -> str:
+        """Whatever undermines a classifier's results, in a few words. Grades need the `cut`."""
+        at_the_cut = self._cut_faults(subset, method, cut) if cut in self.cuts else ()
+        found = [*self.lapses(subset, method), *at_the_cut, self.against_chance(subset, method)]
         return ", ".join(filter(None, found))
 
     def ranked_label(self, subset: str, method: str) -> str:

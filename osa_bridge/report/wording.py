@@ -14,11 +14,28 @@ METRIC_LABELS = {
     "specificity": "Specificity",
     "f1": "F1",
 }
+CUT_LABELS = {
+    "auc": "AUC",
+    "screen_sensitivity": "Sensitivity",
+    "screen_specificity": "Specificity",
+    "screen_ppv": "PPV",
+    "screen_npv": "NPV",
+    "observed_expected": "Observed over expected",
+    "calibration_intercept": "Calibration intercept",
+    "calibration_slope": "Calibration slope",
+    "brier": "Brier score",
+}
+"""The measures of two classes, or of one cut between grades."""
 GRADED_LABELS = {
     "ordinal_c": "Ordinal c",
     "kappa": "Weighted kappa",
     "rps": "Ranked probability score",
 }
+
+
+def labels_of(*metrics: str) -> dict[str, str]:
+    """The AUC and the screening cut's two rates, then these measures, each with its label."""
+    return {m: CUT_LABELS[m] for m in ("auc", "screen_sensitivity", "screen_specificity", *metrics)}
 
 
 def percent(share: float) -> str:
@@ -30,6 +47,11 @@ def percent(share: float) -> str:
     if 0.999 < share < 1:
         return "> 99.9%"
     return f"{100 * share:.{2 if share < 0.98 else 3}g}%"
+
+
+def stated(share: float) -> str:
+    """A share that the user gave, with all of its digits."""
+    return f"{100 * share:g}%"
 
 
 def with_interval(mean: float, low: float, high: float, *, digits: int = 2) -> str:

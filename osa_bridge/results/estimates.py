@@ -13,6 +13,7 @@ from osa_bridge.results.discrimination import concordance_trials, distinct, subj
 from osa_bridge.results.intervals import UNDEFINED, Estimate, Floats, score_interval
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.measures import (
+    FEWEST_OF_A_CLASS,
     Measures,
     Pending,
     Sample,
@@ -25,6 +26,7 @@ from osa_bridge.results.measures import (
 )
 from osa_bridge.results.metrics import median_grade
 from osa_bridge.results.predictions import SELECTED, Fit, Predictions
+from osa_bridge.results.schema import flags_everyone
 from osa_bridge.results.subgroups import SMALLEST
 
 COLUMNS = {
@@ -104,6 +106,21 @@ class Evaluation(Predictions):
             float(np.nanmedian(thresholds)) if tuned else 0.5,
             *(self.estimate(subset, method, at_cut(rate, cut)) for rate in rates),
         )
+
+    def splits_clearing_nobody(self, subset: str | None, method: str, cut: str | None) -> int:
+        """In how many test sets the cut flagged everyone, though there were controls to clear."""
+        scored, position = self.test_set(subset, method), self.cuts.index(cut)
+        (case, _), (flagged, _) = scored.at(position), scored.flagged(position)
+        return sum(
+            bool(flagged[split].all() and (~case[split]).sum() >= FEWEST_OF_A_CLASS)
+            for split in scored.each_split
+        )
+
+    def clears_nobody(self, subset: str | None, method: str, cut: str | None) -> bool:
+        """Whether the final model's cut flags all of the subjects that it was fitted to."""
+        models = self.table("models")
+        notes = models["notes"][models["subset"].eq(subset) & models["method"].eq(method)]
+        return bool(notes.str.contains(flags_everyone(cut), regex=False).any())
 
     def roc(self, subset: str | None, method: str, rates: Floats, cut: str | None = None) -> Floats:
         """The mean sensitivity at each false positive rate."""

@@ -10,12 +10,13 @@ from osa_bridge.errors import InputError
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import Tables, conform
 from osa_bridge.results.store import (
-    CARD,
+    CARD_FILES,
     EXHIBIT_FILES,
     MANIFEST,
     PARTIAL,
     REPORT,
     Run,
+    delete,
     read_manifest,
     replacing,
     write_manifest,
@@ -96,9 +97,7 @@ def finish(
     earlier = read_manifest(folder)
     write_manifest(folder, manifest.model_copy(update={"complete": False}))
     outdated = [f"{name}.parquet" for name in earlier.tables if name not in tables]
-    for pattern in (REPORT, CARD, *EXHIBIT_FILES, *outdated):
-        for path in list(folder.glob(pattern)):
-            path.unlink()
+    delete(folder, REPORT, *CARD_FILES, *EXHIBIT_FILES, *outdated)
     if save:
         save(folder)
     for name, frame in tables.items():

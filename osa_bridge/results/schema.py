@@ -67,6 +67,11 @@ _DECLARED = {
 COLUMNS = {name: _columns(declared) for name, declared in _DECLARED.items()}
 
 
+def flags_everyone(cut: str | None) -> str:
+    """The note of a final model whose screening cut clears none of its own subjects."""
+    return f"Its cut{f' for {cut}' if cut else ''} flags every subject that it was fitted to."
+
+
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Give a table the schema's order and types. It must have just the schema's columns."""
     if stray := set(frame.columns) ^ COLUMNS[name].keys():

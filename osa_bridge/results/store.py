@@ -20,6 +20,7 @@ from osa_bridge.wording import suggestion
 MANIFEST = "manifest.json"
 REPORT = "report.html"
 CARD = "card.html"
+CARD_FILES = (CARD, "card-*.html")
 EXHIBIT_FILES = ("tables/table_*.csv", "figures/figure_*.p[nd][gf]")
 PARTIAL = ".partial-"
 
@@ -34,6 +35,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def delete(folder: Path, *patterns: str) -> None:
+    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
+        path.unlink()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

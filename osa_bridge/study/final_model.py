@@ -15,6 +15,7 @@ from osa_bridge.modelling.registry import describe, is_users_own, method_for
 from osa_bridge.modelling.splits import model_seed
 from osa_bridge.results.estimates import Evaluation
 from osa_bridge.results.manifest import Settings
+from osa_bridge.results.schema import flags_everyone
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import choose_engine
 from osa_bridge.study.selection import largest_subset, ranked
@@ -86,6 +87,10 @@ class FinalModel:
                 own["defined"].all()
             ),
         }
+        for cut in self.evaluation.cuts:
+            doubts[f" {flags_everyone(cut)}"] = not self.evaluation.clears_nobody(
+                self.subset, self.method, cut
+            )
         return "".join(doubt for doubt, cleared in doubts.items() if not cleared)
 
     def description(self, model: Model) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pkgutil import resolve_name
 
 import numpy as np
@@ -20,8 +21,10 @@ from osa_bridge.modelling.reliance import MOST_ROWS, reliance
 from osa_bridge.modelling.splits import FINAL, Mask, draw_sample, model_seed, training_rows
 from osa_bridge.modelling.unsupervised.inputs import Inputs
 from osa_bridge.results.manifest import Settings
-from osa_bridge.results.metrics import classifier_metrics, classify, graded_metrics
-from osa_bridge.results.schema import FitKey, Tables
+from osa_bridge.results.metrics import classifier_metrics, classify, graded_metrics, screen
+from osa_bridge.results.schema import FitKey, Tables, flags_everyone
+
+_FIRST_ROWS = 200
 
 
 def _unfilled(cohort: Cohort) -> pd.DataFrame:
@@ -66,6 +69,8 @@ def classification(
     except NotEstimableError as error:
         refused_by = describe(model.method.create(key.engine))
         return {"fits": key.fit_row("not_estimable", implementation=refused_by, notes=[str(error)])}
+    if key.split == FINAL:
+        model.notes += map(flags_everyone, _cuts_that_clear_nobody(model, numbers))
     tables = {"fits": _fit_row(key, model, filled.iloc[len(numbers) :])}
     if key.split != FINAL:
         risks, details = model.predict_filled(numbers[test]), method.job
@@ -80,6 +85,16 @@ def classification(
         else:
             tables["card_lengths"] = card_lengths(key, model, numbers[test], cohort.outcome[test])
     return tables
+
+
+def _cuts_that_clear_nobody(model: Model, numbers: pd.DataFrame) -> list[str | None]:
+    """Some of the first rows are nearly always cleared, so the rest are seldom scored."""
+    cuts = model.settings.cuts or (None,)
+    for rows in (numbers.iloc[:_FIRST_ROWS], numbers):
+        all_flagged = screen(model.predict_filled(rows), model.recipe.thresholds).all(axis=0)
+        if not all_flagged.any():
+            break
+    return list(compress(cuts, all_flagged))
 
 
 def _fit_row(key: FitKey, model: Model, probes: pd.DataFrame) -> pd.DataFrame:

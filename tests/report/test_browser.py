@@ -2,10 +2,11 @@ import json
 import os
 import shutil
 
+import pandas as pd
 import pytest
 
 from osa_bridge.report import style, write_page
-from osa_bridge.report.blocks import Figure, Hover, Section
+from osa_bridge.report.blocks import Figure, Hover, Section, Table
 from osa_bridge.study.reporting import sections
 
 FLAGS = [
@@ -153,3 +154,13 @@ def test_tooltips_are_named_open_one_at_a_time_on_screen_and_close_with_escape(p
         assert "\n<b>snores</b>\n" in tip.text
     ActionChains(phone).send_keys(Keys.ESCAPE).perform()
     assert not any(tip.is_displayed() for tip in tips)
+
+
+def test_printing_opens_what_is_folded(chromium, tmp_path):
+    table = Table("t", "Folded", "", pd.DataFrame({"Word": ["tonsils"]}), folded=True)
+    visit(chromium, write_page(tmp_path, "t", [Section("s", [table], folded=True)]).as_uri())
+    shown = []
+    for media in ("print", ""):
+        chromium.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+        shown.append(chromium.execute_script("return document.body.innerText.includes('tonsils')"))
+    assert shown == [True, False]

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import osa_bridge
 from osa_bridge.cohort import load_cleaned
-from osa_bridge.report.card import cards, write_cards
+from osa_bridge.report.card import _files, cards, write_cards
 from osa_bridge.report.view import RunView
 from osa_bridge.report.wording import percent
 from osa_bridge.study.reporting import sections
@@ -31,6 +31,13 @@ positive = "<=2"
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return study(tmp_path_factory.mktemp("card"), STUDY + BESIDE, methods="score,glm")
+
+
+def test_any_name_of_a_subset_gives_its_card_a_file_in_the_folder(run):
+    view = RunView(run)
+    view.settings = view.settings.model_copy(update={"subsets": ("../a/b", "all")})
+    view.cohort.codebook.subsets["../a/b"] = ("bite",)
+    assert set(_files(view).values()) >= {"card-(1).html"}
 
 
 def test_the_printed_card_adds_up_to_what_predict_gives(run):

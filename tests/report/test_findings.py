@@ -107,13 +107,18 @@ def test_the_word_on_calibration(stored_run, method, shift, words):
     assert words in findings.calibration(RunView(stored_run(methods=(method,), shift=shift)), None)
 
 
-def test_a_ratio_whose_interval_leaves_out_one_is_not_called_faultless():
-    found = {
-        "calibration_slope": Estimate(1, 0.7, 1.3),
-        "observed_expected": Estimate(1.2, 1.1, 1.4),
-    }
+@pytest.mark.parametrize(
+    ("slope", "ratio", "words"),
+    [
+        ((1, 0.7, 1.3), (1.2, 1.1, 1.4), "were somewhat too low on average"),
+        ((0.8, 0.7, 0.9), (1, 0.9, 1.1), "were somewhat too extreme"),
+        ((np.nan,), (3, 2.5, 3.5), "were too low on average"),
+    ],
+)
+def test_an_interval_that_leaves_out_one_is_not_called_faultless(slope, ratio, words):
+    found = {"calibration_slope": Estimate(*slope), "observed_expected": Estimate(*ratio)}
     view = SimpleNamespace(featured=(), estimate=lambda metric, group: found[metric])
-    assert findings.calibration(view, None) == "were somewhat too low on average"
+    assert findings.calibration(view, None) == words
 
 
 def test_it_says_whether_anything_beats_the_plain_model(stored_run):
@@ -147,10 +152,55 @@ def test_subgroups_have_their_own_results_and_a_rare_one_is_withheld(run):
     assert table.data.at[0, "screen_specificity"] == pytest.approx(cleared)
 
 
+def test_nothing_on_the_page_gives_away_a_subgroups_few_cases(stored_run):
+    run = stored_run(methods=("rf",), by=("bite",), splits=10)
+    assert tables(run)["by bite"].data.notna().all(axis=None)
+    groups, case = run.table("subgroups"), RunView(run).cohort.outcome == 1
+    deep = groups.index[groups["level"].eq("deep") & groups["subject"].map(case)]
+    groups.loc[deep[2:], "level"] = "open"
+    found = tables(run)
+    rows = found["by bite"].data.set_index("level").drop(columns="subjects")
+    # "normal" is the smaller of the others. Shown, it would leave the two cases as a remainder.
+    assert rows.loc[["deep", "normal"]].isna().all(axis=None)
+    assert rows.loc["open"].notna().all()
+    (figure,) = (each for part in sections(run) for each in part.exhibits if "side" in each.slug)
+    for panel in figure.draw.args[1].values():
+        assert np.isnan(panel).all(axis=1).tolist() == [False, True, True, False]
+    by_class = found["characteristics"].data.query("Input == 'bite'").iloc[:, 3:]
+    assert not re.search(r"\d", by_class.to_csv(header=False, index=False))
+
+
+def test_a_split_whose_cut_flags_everyone_is_marked(stored_run):
+    run = stored_run(methods=("rf",), splits=10)
+    assert "everyone" not in first_screen(run)
+    run.predictions.loc[run.predictions["split"] <= 2, "threshold"] = 0
+    assert "In 2 of the 10 test sets, the cut flagged everyone." in first_screen(run)
+    assert tables(run)["ranking combined"].data["note"].item() == "flags everyone in 2 of 10"
+
+
+def test_a_final_model_whose_cut_flags_everyone_is_marked(tmp_path, monkeypatch):
+    monkeypatch.setattr("osa_bridge.study.pipeline.write_report", lambda *_: None)
+    # A third of the cases answer as all of the controls do, so no cut finds 90% and clears any.
+    frame = pd.DataFrame({"osa": np.arange(300) % 2, "snores": "no"})
+    frame.loc[(frame["osa"] == 1) & (frame.index % 3 > 0), "snores"] = "yes"
+    frame["id"] = frame.index
+    options = {"methods": "dt", "engine": "native", "splits": 1, "jobs": 1, "id": "id"}
+    for sensitivity, useless in ((0.9, True), (0.5, False)):
+        out = tmp_path / str(sensitivity)
+        run = osa_bridge.run(
+            frame, outcome="osa", positive="1", out=out, sensitivity=sensitivity, **options
+        )
+        prediction = osa_bridge.predict(run, frame)
+        assert prediction.risks["screen_positive"].all() == useless
+        for text in (first_screen(run), str(summarise(run).headline), prediction.model):
+            assert ("flags every subject that it was fitted to" in text) == useless
+
+
 def test_each_held_out_site_has_its_own_auc(stored_run):
     run = stored_run(methods=("rf",), split_by="site", splits=3)
     aucs = run.metrics.query("metric == 'auc'")["value"]
     assert tables(run)["by site"].data["auc"].tolist() == pytest.approx(aucs.tolist())
+    assert not tables(run)["participant flow"].frame["Stage"].str.contains("split").any()
     assert f"ran from {aucs.min():.2f} to {aucs.max():.2f}" in first_screen(run)
 
 

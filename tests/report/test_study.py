@@ -270,12 +270,12 @@ def test_the_summary_has_the_auc_and_moves_the_notes_out_of_the_way(stored_run):
     assert notes.to_numpy().tolist() == [["failed in 1 of 4", "RF"]]
 
 
-def test_the_summary_of_a_run_imports_no_slow_library(stored_run):
-    run = stored_run()
+def test_wording_a_report_imports_no_slow_library(stored_run):
+    run = stored_run("replicate", **PAPER)
     code = (
         "import sys; from osa_bridge.study import reporting;"
         "from osa_bridge.results.store import load;"
-        "reporting.summarise(load(sys.argv[1])); "
+        "reporting.summarise(run := load(sys.argv[1])); reporting.sections(run); "
         "print(bool({'matplotlib', 'sklearn', 'scipy.stats'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, run.folder]).strip() == b"False"

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as peer
+from sklearn.metrics import adjusted_rand_score
 
-from osa_bridge.results.metrics import classifier_metrics, graded_metrics
+from osa_bridge.results.metrics import adjusted_rand_index, classifier_metrics, graded_metrics
 
 
 @given(st.integers(0, 10_000))
@@ -64,3 +65,9 @@ def test_two_grades_give_the_two_class_measures():
 def test_one_grade_has_no_concordance_or_agreement():
     measures = graded_metrics([0, 0], [[0.2, 0.1], [0.3, 0.1]])
     assert np.isnan([measures["ordinal_c"], measures["kappa"]]).all()
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=30))
+def test_the_adjusted_rand_index_is_scikit_learns(pairs):
+    truth, predicted = np.array(pairs, dtype=int).T
+    assert adjusted_rand_index(truth, predicted) == adjusted_rand_score(truth, predicted)

@@ -57,3 +57,10 @@ def test_critical_differences():
 
 def test_spans_are_the_largest_groups_within_the_difference():
     assert inseparable_spans([3, 1, 2, 7, 3.5], 2) == [(1, 3), (2, 3.5)]
+
+
+@pytest.mark.parametrize("methods", [2, 3, 10, 14, 40])
+def test_the_critical_difference_has_scipys_studentized_range(methods):
+    expected = stats.studentized_range.ppf(0.95, methods, np.inf)
+    found = critical_difference(methods, 3) / np.sqrt(methods * (methods + 1) / 36)
+    assert found == pytest.approx(expected, rel=1e-8)

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 import osa_bridge
 from osa_bridge.cohort import load_cohort, read_second_cohort
 from osa_bridge.errors import InputError
+from osa_bridge.study.reporting import summarise
 from tests.clinic import DESCRIBED, clinic
 
 RULES = """
@@ -78,6 +79,13 @@ def assert_counted(run, raw):
 
 def test_a_rule_s_figures_are_direct_counts_on_the_test_rows(run):
     assert_counted(run, children())
+
+
+def test_the_terminal_gives_each_rule_s_figures(run):
+    (table,) = (frame for frame in summarise(run).tables.values() if "Rule" in frame)
+    aucs = run.estimates.query("metric == 'auc'").set_index("method")["value"]
+    assert table["Rule"].tolist() == ["short", "psq", "light"]
+    assert table["AUC"].str[:4].tolist() == aucs[table["Rule"]].map("{:.2f}".format).tolist()
 
 
 def test_a_rule_has_the_models_test_rows_and_is_never_fitted_or_chosen(run):

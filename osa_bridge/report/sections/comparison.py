@@ -10,16 +10,17 @@ from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import HALF, Block, Canvas, Figure, Section, Table
 from osa_bridge.report.sections import ranks, screening
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import GRADED_LABELS, measure_text, p_value, spans, with_interval
+from osa_bridge.report.wording import (
+    GRADED_LABELS,
+    labels_of,
+    measure_text,
+    p_value,
+    spans,
+    with_interval,
+)
 
 _PANELS_ACROSS = 3
-_MEASURES = {
-    "auc": "AUC",
-    "screen_sensitivity": "Sensitivity",
-    "screen_specificity": "Specificity",
-    "calibration_slope": "Calibration slope",
-    "brier": "Brier score",
-}
+_MEASURES = labels_of("calibration_slope", "brier")
 _GAP_CAPTION = (
     "The gap to the first row is measured on the same test sets. A p below 0.05 makes chance an "
     "unlikely cause; p is adjusted for the number of comparisons, and the interval is not."
@@ -49,12 +50,13 @@ def interval_figure(view: RunView) -> Figure:
         subset: rows.rename(index=partial(view.ranked_label, subset))
         for subset, rows in view.rankings.items()
     }
+    shared = view.settings.splits > 1 and not view.settings.split_by
     height = 0.9 + 0.21 * max(map(len, panels.values()))
     return Figure(
         "auc intervals",
         f"Each method's {view.lead_name}, with its 95% interval",
-        "Further right is better, and the dashed line is a coin toss. The intervals allow for "
-        "the subjects that the splits share.",
+        "Further right is better, and the dashed line is a coin toss."
+        + " The intervals allow for the subjects that the splits share." * shared,
         partial(_draw_intervals, panels, view.lead_name),
         size=(9 if len(panels) > 1 else HALF, 0.2 + height * ceil(len(panels) / _PANELS_ACROSS)),
     )

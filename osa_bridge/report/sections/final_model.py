@@ -9,6 +9,7 @@ from osa_bridge.cohort.model import RARE_ANSWERS
 from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import HALF, Block, Canvas, Figure, Note, Section, Table, as_text
 from osa_bridge.report.sections import card
+from osa_bridge.report.sections.models import draw_ranges
 from osa_bridge.report.view import RunView
 from osa_bridge.wording import counted, listed
 
@@ -122,12 +123,8 @@ def _equations(view: RunView, subset: str, method: str) -> list[Block]:
 
 
 def _draw_reliance(rows: pd.DataFrame, measure: str, canvas: Canvas) -> None:
-    axes, places = canvas.subplots(), -np.arange(len(rows))
-    axes.hlines(places, rows["min"], rows["max"], color=style.SKY)
-    axes.plot(rows["mean"], places, "o", color=style.BLUE, markersize=4.5)
-    axes.axvline(0, color=style.GREY, linewidth=0.8)
-    axes.set_yticks(places, [style.wrap(label, 26) for label in rows["label"]])
-    axes.tick_params(axis="y", length=0)
+    axes = canvas.subplots()
+    draw_ranges(axes, rows, [style.wrap(label, 26) for label in rows["label"]])
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel(f"Fall in {measure}")
 

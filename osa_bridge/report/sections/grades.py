@@ -85,7 +85,7 @@ def trend_tables(view: RunView) -> list[Table]:
 def section(view: RunView) -> Section:
     blocks: list[Block] = []
     if view.graded and view.rankings:
-        blocks += [Note(warning)] if (warning := findings.chance(view)) else []
+        blocks += map(Note, findings.warnings(view))
         blocks += [measure_table(view), confusion_table(view), *trend_tables(view)]
         blocks += [findings.subsets(view)] if len(view.rankings) > 1 else []
     return Section("How well it grades", blocks)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cohort
 from osa_bridge.report import style
-from osa_bridge.report.blocks import Block, Canvas, Figure, Section, Table
+from osa_bridge.report.blocks import Axes, Block, Canvas, Figure, Section, Table
 from osa_bridge.report.view import RunView
 
 _MEASURES = {
@@ -111,15 +111,21 @@ def dependency_tables(view: RunView) -> list[Table]:
     return [Table("dependencies", title, caption, frame, data=data, folded=True)]
 
 
+def draw_ranges(axes: Axes, rows: pd.DataFrame, labels: list[str]) -> None:
+    """From the top down, each row's `mean` as a dot on a line from its `min` to its `max`."""
+    places = -np.arange(len(rows))
+    axes.hlines(places, rows["min"], rows["max"], color=style.SKY)
+    axes.plot(rows["mean"], places, "o", color=style.BLUE, markersize=4.5)
+    axes.axvline(0, color=style.GREY, linewidth=0.8)
+    axes.tick_params(axis="y", length=0)
+    axes.set_yticks(places, labels)
+
+
 def _draw_importances(panels: dict[str, pd.DataFrame], canvas: Canvas) -> None:
     grid = canvas.subplots(1, len(panels), squeeze=False)
     for axes, (measure, rows) in zip(grid.flat, panels.items(), strict=True):
-        places = -np.arange(len(rows))
-        axes.hlines(places, rows["min"], rows["max"], color=style.SKY)
-        axes.plot(rows["mean"], places, "o", color=style.BLUE, markersize=4.5)
-        axes.axvline(0, color=style.GREY, linewidth=0.8)
-        axes.set_yticks(places, [style.shorten(label, 42) for label in rows["label"]], size=8)
-        axes.tick_params(axis="y", length=0)
+        draw_ranges(axes, rows, [style.shorten(label, 42) for label in rows["label"]])
+        axes.tick_params(axis="y", labelsize=8)
         axes.locator_params(axis="x", nbins=3)
         axes.set_xlabel(_MEASURES[measure])
 

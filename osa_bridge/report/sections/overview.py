@@ -26,8 +26,7 @@ def _data(view: RunView) -> str:
     cohort, codebook = view.cohort, view.cohort.codebook
     subjects, inputs, counts = len(cohort.outcome), len(view.inputs), cohort.outcome.value_counts()
     if view.graded:
-        sizes = (f"{counts[code]:,} of grade {name}" for code, name in view.classes.items())
-        classes = f"{listed(sizes)} ({codebook.outcome})"
+        classes = f"{view.class_sizes} ({codebook.outcome})"
     else:
         classes = (
             f"{counts[1]:,} cases ({percent(view.share())}; {codebook.outcome}: "
@@ -134,7 +133,7 @@ def section(view: RunView) -> Section:
     blocks: list[Block] = [Heading("Who was studied"), _data(view), *_suspects(view)]
     aside, problems = [strongest_predictors(view)], list(_unfitted(view))
     if view.rankings:
-        blocks += [Note(warning)] if (warning := findings.chance(view)) else []
+        blocks += map(Note, findings.warnings(view))
         for question, answers in findings.headline(view).items():
             blocks += [Heading(question), *answers]
         aside = aside if view.graded else [headline_table(view), *aside]

@@ -1,6 +1,6 @@
 """Who was analysed, what cleaning did, and how the groups answered."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,8 @@ def flow(view: RunView) -> Table:
         stage("Left out: too many blanks", labelled.outcome[~included]),
         stage("Analysed", view.cohort.outcome),
     ]
-    if view.methods("classifier"):
+    # A site's own counts stand under Sites or periods, unless they must be concealed.
+    if view.methods("classifier") and not view.settings.split_by:
         for test, split in view.table("splits").query("split == 1").groupby("test"):
             side = "test" if test else "training"
             rows.append(stage(f"First split: {side}", view.cohort.outcome[split["subject"]]))
@@ -86,6 +87,7 @@ def _level_rows(variable: Variable, groups: list[np.ndarray]) -> Iterator[list[s
 def characteristics(view: RunView) -> Table:
     cohort = view.cohort
     codes, members = cohort.codes(), [cohort.outcome.to_numpy() == code for code in view.classes]
+    concealed = {view.subgroups.at[group, "column"] for group, _ in view.concealed}
     rows = []
     for variable in cohort.variables:
         values = codes[variable.name].to_numpy()
@@ -95,12 +97,18 @@ def characteristics(view: RunView) -> Table:
         else:
             lines = list(_level_rows(variable, groups))
         label = view.variable_label(variable.name)
-        blanks = [int(np.isnan(g).sum()) for g in (groups[:1] if view.graded else groups[1:])]
+        counted_in = groups[:1] if view.graded else groups[1:]
+        blanks: Sequence[int | None] = [int(np.isnan(g).sum()) for g in counted_in]
+        if variable.name in concealed:
+            # By class, this input would give the counts that its subgroups' table leaves out.
+            lines = [[*line[:2], *[as_text(None)] * len(members)] for line in lines]
+            blanks = blanks if view.graded else [None] * len(blanks)
         rows += [[label, *line, *blanks] for line in lines]
     sizes = {"All": len(codes)} | dict(zip(view.headers, map(np.sum, members), strict=True))
     headers = [f"{group} (n = {size:,})" for group, size in sizes.items()]
     once = ["Input", *(["Blank"] if view.graded else ["Blank in cases", "Blank in controls"])]
     data = pd.DataFrame(rows, columns=[once[0], "Answer", *headers, *once[1:]])
+    data = data.astype(dict.fromkeys(once[1:], "Int64"))
     shown = data.astype(object)
     shown.loc[data["Input"].duplicated(), once] = ""
     return Table(

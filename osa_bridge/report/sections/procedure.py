@@ -9,7 +9,7 @@ from osa_bridge.report.blocks import Block, Section, Table
 from osa_bridge.report.sections.ranks import block_means
 from osa_bridge.report.style import shorten
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import percent
+from osa_bridge.report.wording import percent, stated
 from osa_bridge.wording import counted, listed
 
 _NOTES_LISTED = 3
@@ -34,18 +34,22 @@ def _classification(view: RunView) -> Iterator[str]:
         yield "Rows that repeated an id or every answer were kept on one side of each split."
     yield from manifest.procedure
     if view.calibrated:
-        yield f"The sensitivity aimed at was {100 * settings.sensitivity:g}%."
+        yield f"The sensitivity aimed at was {stated(settings.sensitivity)}."
     elif settings.leak_free:
         yield (
-            f"Screening thresholds were set to reach {100 * settings.sensitivity:g}% sensitivity "
+            f"Screening thresholds were set to reach {stated(settings.sensitivity)} sensitivity "
             "on out-of-fold predictions for the training rows."
         )
     if settings.splits > 1:
-        overlap = ", at Nadeau and Bengio's variance for overlapping training sets"
+        how = (
+            ", each weighted by its size, with 95% intervals that treat them as independent"
+            if settings.split_by
+            else " with 95% intervals, at Nadeau and Bengio's variance for overlapping training "
+            "sets"
+        )
         yield (
-            "We report means over the test sets with 95% intervals"
-            f"{'' if settings.split_by else overlap}. Methods were compared on their "
-            f"{view.lead_name} by paired t-tests at that variance, with Holm's adjustment."
+            f"We report means over the test sets{how}. Methods were compared on their "
+            f"{view.lead_name} by paired t-tests at the same variance, with Holm's adjustment."
         )
     else:
         yield "The 95% intervals reflect only the size of the one test set."
@@ -55,7 +59,7 @@ def _classification(view: RunView) -> Iterator[str]:
     if settings.prevalence:
         yield (
             "Predictive values, risk cuts and net benefit were carried to a prevalence of "
-            f"{100 * settings.prevalence:g}% by Bayes' rule."
+            f"{stated(settings.prevalence)} by Bayes' rule."
         )
     yield "There was no external validation."
 

@@ -20,7 +20,7 @@ def _definition(view: RunView, name: str) -> str:
     return f"{rule.combine} of {items} {rule.sign} {rule.cut:g}"
 
 
-def _rules_table(view: RunView) -> Table:
+def rules_table(view: RunView) -> Table:
     shown, rows = [], []
     for name in view.rules:
         found = {m: view.estimate(None, name, m) for m in ("sensitivity", "specificity", "auc")}
@@ -76,7 +76,7 @@ def _models(view: RunView) -> dict[str, Fit]:
 def section(view: RunView) -> Section:
     blocks: list[Block] = []
     if view.rules:
-        blocks += [_rules_table(view), *([_referrals_table(view)] if view.rankings else [])]
+        blocks += [rules_table(view), *([_referrals_table(view)] if view.rankings else [])]
     stated = (name for name, info in view.manifest.methods.items() if info.kind == "rule")
     if absent := [name for name in stated if name not in view.rules]:
         blocks.append(

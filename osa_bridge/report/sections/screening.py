@@ -97,7 +97,7 @@ def methods_table(view: RunView, subset: str) -> Table:
         rows.append({"method": label, "grade": cut, "screening_cut": point.tuned, "cut": local})
         rows[-1] |= spans(found)
         shown.append([label, cut, risk(local), *map(share_interval, found.values())])
-        notes.append(view.caveats(subset, method))
+        notes.append(view.caveats(subset, method, cut))
     names = ["Method", "From grade", "Cut", "Sensitivity", "Specificity", "PPV", "NPV"]
     data = pd.DataFrame(rows).assign(prevalence=view.settings.prevalence, note=notes)
     return Table(
@@ -117,8 +117,7 @@ def methods_table(view: RunView, subset: str) -> Table:
 def section(view: RunView) -> Section:
     blocks: list[Block] = []
     if view.rankings:
-        if warning := findings.chance(view):
-            blocks.append(Note(warning))
+        blocks += map(Note, findings.warnings(view))
         if view.graded:
             blocks.append(
                 "Each step between grades is a screening question of its own. Its cases are the "

@@ -8,20 +8,21 @@ import pandas as pd
 from osa_bridge.report import findings, style
 from osa_bridge.report.blocks import Block, Canvas, Figure, Section, Table
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import GRADED_LABELS, measure_text, spans
+from osa_bridge.report.wording import GRADED_LABELS, labels_of, measure_text, spans
+from osa_bridge.results.intervals import UNDEFINED, Estimate
 from osa_bridge.results.measures import FEWEST_OF_A_CLASS, at_cut
 from osa_bridge.results.predictions import Fit
 from osa_bridge.results.subgroups import SMALLEST
 from osa_bridge.wording import counted
 
-_AT_EACH_CUT = {
-    "auc": "AUC",
-    "screen_sensitivity": "Sensitivity",
-    "screen_specificity": "Specificity",
-    "observed_expected": "Observed over expected",
-    "calibration_slope": "Calibration slope",
-}
+_AT_EACH_CUT = labels_of("observed_expected", "calibration_slope")
 _MOST_DRAWN = 40
+
+
+def _shown(view: RunView, fit: Fit, metric: str, cut: str | None, group: str | None) -> Estimate:
+    if (group, cut) in view.concealed:
+        return UNDEFINED
+    return view.estimate(*fit, at_cut(metric, cut), group)
 
 
 def _table(
@@ -29,8 +30,7 @@ def _table(
 ) -> Table:
     groups = view.subgroups[view.subgroups["column"] == column]
     found = [
-        {name: view.estimate(*fit, at_cut(name, cut), group) for name in measures}
-        for group in groups.index
+        {name: _shown(view, fit, name, cut, group) for name in measures} for group in groups.index
     ]
     # The cases that are counted are those above the lowest grade.
     counts = ["subjects"] if view.graded else ["subjects", "cases"]
@@ -38,11 +38,14 @@ def _table(
     cells = [{measures[name]: measure_text(name, e) for name, e in row.items()} for row in found]
     shown = sizes.rename(columns=str.capitalize).rename(columns={"Level": "Group"})
     label = view.variable_label(column)
+    concealment = (
+        f" Nothing is shown for a group with 1 to {FEWEST_OF_A_CLASS - 1} cases or controls, nor "
+        "for one other group, since the totals would give that number away. Run.estimates has more."
+    ) * any((group, cut) in view.concealed for group in groups.index)
     return Table(
         f"by {column}",
         view.titled(f"Results by {label}", cut),
-        "Test subjects, with 95% intervals. A dash is undefined, or withheld because it would "
-        f"rest on fewer than {FEWEST_OF_A_CLASS} cases or controls.",
+        "Test subjects, with 95% intervals. A dash is undefined or withheld." + concealment,
         shown.join(pd.DataFrame(cells)),
         data=sizes.join(pd.DataFrame(map(spans, found))),
         stacked=True,
@@ -74,9 +77,9 @@ def _figure(view: RunView, fit: Fit, columns: list[str], title: str) -> Figure:
         style.shorten(f"{view.short_label(column)}: {level}", 36)
         for column, level in groups[["column", "level"]].to_numpy()
     ]
-    measures = GRADED_LABELS if view.graded else dict(list(_AT_EACH_CUT.items())[:4])
+    measures = GRADED_LABELS if view.graded else labels_of("observed_expected")
     panels = {
-        label: np.array([view.estimate(*fit, name, group)[:3] for group in (None, *groups.index)])
+        label: np.array([_shown(view, fit, name, None, each)[:3] for each in (None, *groups.index)])
         for name, label in measures.items()
     }
     return Figure(
@@ -109,6 +112,9 @@ def blocks(view: RunView, fit: Fit, columns: list[str], title: str) -> list[Bloc
 def spread_tables(view: RunView) -> list[Table]:
     names = GRADED_LABELS if view.graded else _AT_EACH_CUT
     spread = view.spread(*view.featured).reindex(list(names)).dropna(subset="between")
+    if any(view.subgroups.at[g, "column"] == view.settings.split_by for g, _ in view.concealed):
+        # A share gives away how many it is of.
+        spread.loc[spread.index.str.startswith("screen_"), ["lowest", "highest"]] = np.nan
     headers = ["Groups", "Lowest", "Highest", "Spread beyond chance"]
     frame = spread.set_axis(headers, axis="columns").rename(index=names).astype({"Groups": int})
     caption = (

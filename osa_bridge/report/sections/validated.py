@@ -5,24 +5,13 @@ import pandas as pd
 
 from osa_bridge.report.blocks import Table, as_text
 from osa_bridge.report.view import RunView
-from osa_bridge.report.wording import GRADED_LABELS, measure_text, risk, spans
+from osa_bridge.report.wording import CUT_LABELS, GRADED_LABELS, measure_text, risk, spans
 from osa_bridge.results.calibration import Recalibration, brier_score, recalibrations
 from osa_bridge.results.intervals import UNDEFINED, Estimate
 from osa_bridge.results.manifest import Development
 from osa_bridge.results.measures import at_cut
 from osa_bridge.results.store import Run
 
-_MEASURES = {
-    "auc": "AUC",
-    "screen_sensitivity": "Sensitivity",
-    "screen_specificity": "Specificity",
-    "screen_ppv": "PPV",
-    "screen_npv": "NPV",
-    "observed_expected": "Observed over expected",
-    "calibration_intercept": "Calibration intercept",
-    "calibration_slope": "Calibration slope",
-    "brier": "Brier score",
-}
 _COMPARABLE = ("auc", "screen_sensitivity", "screen_specificity", "calibration_slope", "ordinal_c")
 """The others depend on the share of cases, so the study's are no yardstick."""
 _STUDYS_RANGE = r"the study's [-+.e\d]+ to [-+.e\d]+"
@@ -52,7 +41,7 @@ class ValidationView(RunView):
 
 def result_table(view: ValidationView, cut: str | None) -> Table:
     """At one cut; with grades and no cut, the measures of all grades together."""
-    labels = GRADED_LABELS if view.graded and not cut else _MEASURES
+    labels = GRADED_LABELS if view.graded and not cut else CUT_LABELS
     shown, rows = [], []
     for name, label in labels.items():
         here = view.estimate(*view.model, at_cut(name, cut))
@@ -61,7 +50,7 @@ def result_table(view: ValidationView, cut: str | None) -> Table:
         shown.append((label, measure_text(name, here), beside))
         rows.append({"metric": name, **spans({"value": here, "study": there})})
     caption = "With 95% intervals. The study's figures are those of its own test subjects."
-    if labels is _MEASURES:
+    if labels is CUT_LABELS:
         caption += (
             " Perfect risks have a ratio of 1, an intercept of 0 and a slope of 1. Above the "
             "first two, risks are too low; below the last, too extreme."
