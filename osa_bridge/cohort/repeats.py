@@ -11,6 +11,11 @@ from osa_bridge.cohort.table import Column, Table
 from osa_bridge.wording import counted
 
 _MANY_COLUMNS = 6
+_CHANCE_COPIES = 0.1
+"""The share of the joined rows that may be alike by chance. A missed copy does more harm."""
+_MANY_COPIES = 0.05
+"""With this share of its rows shown to be copies, a file's other rare twins are taken for such."""
+_SAMPLED_ROWS = 2_000
 
 
 def grouped_by(study: Study) -> tuple[str, ...]:
@@ -46,24 +51,75 @@ def value_ranks(column: Column, most_rows: float = np.inf) -> np.ndarray:
     return column.spread(np.where(column.counts <= most_rows, ranks, -1), -1)
 
 
+def patterns(answers: pd.DataFrame) -> np.ndarray:
+    """A number for each row, shared by the rows whose answers are all alike."""
+    return pd.factorize(pd.util.hash_pandas_object(answers, index=False))[0]
+
+
+def beyond_chance(
+    candidates: np.ndarray, chances: np.ndarray, share: float, commonness: np.ndarray | None = None
+) -> np.ndarray:
+    """The candidates, from the rarest, while chance would have made only this share of them."""
+    commonness = chances if commonness is None else commonness
+    order = np.argsort(commonness, kind="stable")
+    by_chance, found = chances[order].cumsum(), candidates[order].cumsum()
+    return candidates & (
+        commonness <= commonness[order][by_chance <= share * found].max(initial=-1)
+    )
+
+
 def _repeated_answers(numbers: pd.DataFrame) -> np.ndarray:
     """A label shared by rows whose answers are all alike, beyond what chance explains; else -1."""
-    rows = len(numbers)
-    pattern = pd.factorize(pd.util.hash_pandas_object(numbers, index=False))[0]
-    copies = np.bincount(pattern)[pattern]
+    pattern = patterns(numbers)
+    copies = _sharing(pattern)
     # A pattern that a tenth of the cohort shares, such as no to everything, is a common answer.
-    repeated = np.flatnonzero((copies > 1) & (copies <= max(10, rows / 10)))
-    if not len(repeated):
-        return np.full(rows, -1)
-    log_chance = np.zeros(len(repeated))
+    copied = (copies > 1) & (copies <= max(10, len(numbers) / 10))
+    copied &= numbers.count(axis=1).to_numpy() >= _MANY_COLUMNS
+    if copied.any():
+        if_unrelated, by_neighbours = _twins_by_chance(_without_sums(numbers))
+        chances = -np.expm1(-np.maximum(if_unrelated, by_neighbours))
+        shown = beyond_chance(copied, chances, _CHANCE_COPIES, if_unrelated)
+        has_many = shown.sum() >= max(10, _MANY_COPIES * len(numbers))
+        copied = shown | (copied & (if_unrelated < 1) & has_many)
+    return np.where(copied, pattern, -1)
+
+
+def _twins_by_chance(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Two estimates of how many rows would give just each row's answers, if none were a copy.
+
+    The first takes the columns to be unrelated. Symptoms go together, so the second counts the rows
+    that differ in one answer alone: chance makes those in step with twins, and copying makes none.
+    """
+    rows = len(numbers)
+    # With a random mark for each answer, their sum names a row, with or without any one column.
+    rng, marks = np.random.default_rng(0), []
     for _, column in numbers.items():
-        answer = pd.factorize(column, use_na_sentinel=False)[0]
-        log_chance += np.log(np.bincount(answer)[answer[repeated]] / rows)
-    many = numbers.iloc[repeated].count(axis=1).to_numpy() >= _MANY_COLUMNS
-    copied = repeated[many & (log_chance < -np.log(rows))]
-    labels = np.full(rows, -1)
-    labels[copied] = pattern[copied]
-    return labels
+        places, answers = pd.factorize(column, use_na_sentinel=False)
+        marks.append(rng.integers(2**64, size=len(answers), dtype=np.uint64)[places])
+    whole = sum(marks, np.zeros(rows, dtype=np.uint64))
+    copies = _sharing(whole)
+    twins, neighbours, odds = np.full(rows, float(rows)), np.zeros(rows), np.zeros(rows)
+    for mark in marks:
+        share = _sharing(mark) / rows
+        twins *= share
+        neighbours += _sharing(whole - mark) - copies
+        odds += (1 - share) / share
+    return twins, neighbours / np.maximum(odds, 1)
+
+
+def _without_sums(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Beside a total, or a full set of indicators, no two rows can differ in one answer alone."""
+    sample = numbers.iloc[:: 1 + len(numbers) // _SAMPLED_ROWS].fillna(0).to_numpy()
+    sample = sample - sample.mean(axis=0)
+    unexplained = np.abs(np.linalg.qr(sample, mode="r").diagonal())
+    sizes = np.linalg.norm(sample, axis=0)[: len(unexplained)]
+    return numbers.drop(columns=numbers.columns[np.flatnonzero(unexplained < 1e-9 * sizes)])
+
+
+def _sharing(labels: np.ndarray) -> np.ndarray:
+    """For each row, how many rows have its label."""
+    places = pd.factorize(labels)[0]
+    return np.bincount(places)[places]
 
 
 def _join(subjects: pd.Index, links: dict[str, np.ndarray], log: Log) -> np.ndarray:

@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Cohort
-from osa_bridge.results.intervals import Floats
+from osa_bridge.cohort.repeats import beyond_chance, patterns
 
 _FALSE_MATCHES = 0.01
 """The share of the matches that chance may have made."""
@@ -24,7 +24,8 @@ class _Answers:
 
     def __init__(self, study: Cohort, new: Cohort) -> None:
         both, size = pd.concat([study.codes(), new.codes()]), len(study.outcome)
-        codes = both.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0]).to_numpy()
+        places = (pd.factorize(column, use_na_sentinel=False)[0] for _, column in both.items())
+        codes = np.array([column.astype(np.int32) for column in places]).T
         self.study, self.new = codes[:size], codes[size:]
         self.surprise = np.empty(self.new.shape, dtype=np.float32)
         for place, (theirs, ours) in enumerate(zip(self.study.T, self.new.T, strict=True)):
@@ -43,18 +44,10 @@ class _Answers:
         return total
 
 
-def _beyond_chance(chances: Floats, candidates: np.ndarray) -> np.ndarray:
-    """The candidates, from the least likely, for as long as chance would have made few of them."""
-    order = np.argsort(chances, kind="stable")
-    by_chance, found = chances[order].cumsum(), candidates[order].cumsum()
-    limit = chances[order][by_chance <= _FALSE_MATCHES * found].max(initial=-1)
-    return candidates & (chances <= limit)
-
-
 def _by_answers(answers: _Answers, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows with just the answers of a subject of the study, and those that are no chance."""
     size = len(answers.study)
-    pattern = np.unique(np.r_[answers.study, answers.new], axis=0, return_inverse=True)[1]
+    pattern = patterns(pd.DataFrame(np.r_[answers.study, answers.new], copy=False))
     twins = pd.Series(range(size)).groupby(pattern[:size]).first().reindex(pattern[size:])
     identical, whole = twins.notna().to_numpy(), answers.surprise.sum(axis=1, dtype=float)
     rows = np.flatnonzero(identical)
@@ -63,7 +56,7 @@ def _by_answers(answers: _Answers, groups: np.ndarray) -> tuple[np.ndarray, np.n
     others = groups[answers.compared] != groups[twins.iloc[rows].to_numpy(dtype=int), None]
     unusual = identical.copy()
     unusual[rows] = ~(near & others).any(axis=1)
-    found = _beyond_chance(size * np.exp(-whole), unusual)
+    found = beyond_chance(unusual, size * np.exp(-whole), _FALSE_MATCHES)
     # In a file that is mostly a copy of the study's, the common patterns are copies too.
     return identical, identical if found.mean() > 0.5 else found
 
@@ -74,7 +67,7 @@ def _by_id(answers: _Answers, twins: np.ndarray, *, has_ids: bool) -> np.ndarray
     agreeing = (answers.new[rows] == answers.study[twins[rows]]).mean(axis=1)
     near = answers.resemblance(rows[:, None], answers.compared) >= _NEARLY_ALL * own
     unusual = ~(near & (answers.compared != twins[rows, None])).any(axis=1)
-    sure = _beyond_chance(np.exp(-own[:, 0]), unusual & (agreeing >= _NEARLY_ALL))
+    sure = beyond_chance(unusual & (agreeing >= _NEARLY_ALL), np.exp(-own[:, 0]), _FALSE_MATCHES)
 
     # A later visit changes some answers, so the other namesakes are judged together. Each is held
     # against its neighbours in the file, since two files may be sorted alike, as by age.

@@ -74,3 +74,40 @@ def test_a_total_score_or_a_shared_date_joins_nobody():
 def test_ids_too_long_for_a_double_stay_apart():
     ids = [f"9000000000000000{number:03}" for number in CHILD]
     assert families(visits().assign(patient_id=ids), id="patient_id").tolist() == CHILD.tolist()
+
+
+def symptoms(rows, items, link):
+    """Unrelated children's yes-or-no answers, which go together by a shared burden."""
+    rng = np.random.default_rng(0)
+    burden = link * rng.normal(size=(rows, 1))
+    answers = pd.DataFrame(burden + rng.normal(size=(rows, items)) > 0.5).add_prefix("q")
+    return answers.astype(int)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        symptoms(200, 8, link=0),
+        symptoms(200, 14, link=0.6),
+        symptoms(2000, 22, link=1.3),
+        symptoms(200, 12, link=0.7).assign(total=lambda items: items.sum(axis=1)),
+        pd.get_dummies(pd.DataFrame(np.random.default_rng(0).choice(list("abcde"), (200, 4)))),
+    ],
+    ids=["few items", "related items", "many rows", "a total", "indicators"],
+)
+def test_unrelated_children_who_answer_alike_stay_apart(answers):
+    assert answers.duplicated().sum() >= 10
+    assert len(set(families(answers.assign(osa=answers.index % 2)))) == len(answers)
+
+
+@pytest.mark.parametrize("copies", [10, 200])
+def test_copied_rows_of_a_questionnaire_are_joined(copies):
+    answers = symptoms(200, 30, link=0.3).assign(osa=np.arange(200) % 2)
+    groups = families(pd.concat([answers, answers.head(copies)]))
+    assert groups.tolist() == [*range(200), *range(copies)]
+
+
+def test_in_a_file_pasted_twice_the_commoner_answers_are_joined_too():
+    answers = symptoms(200, 14, link=0.6).assign(osa=np.arange(200) % 2)
+    first, second = families(pd.concat([answers, answers])).reshape(2, -1)
+    assert (first == second).mean() > 0.9
