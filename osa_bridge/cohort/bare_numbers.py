@@ -8,7 +8,14 @@ import numpy as np
 from osa_bridge.cohort import thresholds as limit
 from osa_bridge.cohort.names import hints, named_unit
 from osa_bridge.cohort.table import Column
-from osa_bridge.cohort.units import UNITS, Amounts, dimension, unit_named
+from osa_bridge.cohort.units import (
+    UNITS,
+    Amounts,
+    dimension,
+    hours_or_minutes,
+    read_amounts,
+    unit_named,
+)
 
 _USUAL = ("cm", "m", "mm", "kg", "g", "%", "fraction", "years", "hours", "minutes")
 """Units that a clinic leaves unwritten as a matter of course."""
@@ -82,3 +89,18 @@ def possible_units(stated: Collection[str]) -> list[str]:
         if dimension(unit) == kind and (unit in _ELAPSED) == (first in _ELAPSED)
     ]
     return list(dict.fromkeys([*alike, *sorted(stated)]))
+
+
+def unclear_durations(column: Column, unit: str, lowest: float) -> np.ndarray:
+    """Which texts, such as `8:30`, are read as hours and minutes and may be minutes and seconds.
+
+    `unit` is the column's, if known, and `lowest` its lowest bare number, or 0.
+    """
+    unclear = np.zeros(len(column.texts), dtype=bool)
+    if unit not in ("", "minutes", "seconds") or not (places := hours_or_minutes(column, unit)):
+        return unclear
+    longest = read_amounts(column, "hours").numbers[places].max()
+    is_named = hints(column.name, "in hours") and longest <= limit.HOURS_IN_A_DAY
+    # Among nights of 400 minutes and more, 7:30 is no seven and a half.
+    unclear[places] = not (is_named or (unit == "minutes" and longest < lowest / limit.UNIT_RATIO))
+    return unclear

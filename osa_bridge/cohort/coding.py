@@ -13,7 +13,7 @@ from osa_bridge.cohort.model import Reading, Variable
 from osa_bridge.cohort.scales import is_non_answer, undecorated, yes_or_no
 from osa_bridge.cohort.table import Column, Table, numbered
 from osa_bridge.cohort.times import hours_between, years_between
-from osa_bridge.cohort.units import ZERO_WORDS, read_amounts
+from osa_bridge.cohort.units import ZERO_WORDS, factor, read_amounts
 from osa_bridge.wording import counted, listing
 
 Answers: TypeAlias = np.ndarray | pd.Categorical
@@ -172,7 +172,9 @@ def _measurements(column: Column, reading: Reading, coded: Coded) -> np.ndarray:
         amounts = read_amounts(column, reading.unit)
         numbers = amounts.in_unit(reading.unit)
         is_read, places = ~np.isnan(numbers), np.arange(len(numbers))
-        other_unit = [place for place, unit in amounts.units.items() if unit != reading.unit]
+        other_unit = [
+            place for place, unit in amounts.units.items() if factor(unit, reading.unit) != 1
+        ]
         is_zero = column.holds(ZERO_WORDS) & ~is_read
         numbers[is_zero] = 0
         for cells, what in (

@@ -30,7 +30,10 @@ _HINTS = {
     "category": r"\b(race|ethnicity|marital|site|clinic|centre|center|region)"
     r"( ?\d+| (code|id|no|number|status|group|cat|category|type|name|of .*))?$",
     "duration": r"^(?!.*\b(bed ?time|wake|waking|start|end|lights)\b).*\b(duration|hours|hrs|tst|"
-    r"latency|length|slept|asleep|total|screen time|time in bed)\b|^sleep$",
+    r"latency|waso|mm ss|length|slept|asleep|total|screen time|time in bed)\b|^sleep$",
+    "in hours": r"^(?!.*\b(latency|waso|awake|rem|n[1-3]|sws|below|under|apno?eas?)\b).*\b(tst|"
+    r"slept|time asleep|screen time|time in bed|total sleep|sleep (duration|length|time)|"
+    r"(duration|length) of sleep|hours|hrs|hh? mm)\b|^sleep$",
     "never zero": r"^(?!.*\b(z|sds?|change|gain|loss|diff|delta|\w*centile|score|below|time)\b).*"
     r"\b(weight|wt|height|ht|bmi|neck|waist|chol|cholesterol|glucose|bp|sbp|dbp|systolic|"
     r"diastolic|blood pressure|pulse|heart rate|spo2|sp o2|saturation|temperature)\b",
@@ -41,7 +44,8 @@ _HINTS = {
 }
 _PATTERNS = {hint: re.compile(pattern) for hint, pattern in _HINTS.items()}
 _UNIT = re.compile(
-    r"(?<!\d )\b(kg|g|lbs?|cm|mm|inches|years|yrs|months|weeks|days|hours|hrs|minutes|mins)$"
+    r"(?<!\d )\b(kg|g|lbs?|cm|mm|inches|years|yrs|months|weeks|days|hours|hrs|minutes|mins|"
+    r"hh? mm|mm ss)$"
 )
 
 
@@ -60,4 +64,4 @@ def hints(name: str, *meanings: str) -> bool:
 def named_unit(column: Column) -> str:
     """The unit that ends a name such as `weight_kg` or `Age (months)`."""
     match = _UNIT.search(_words(column.name))
-    return unit_named(match[1]) if match else ""
+    return unit_named(match[1].replace(" ", ":")) if match else ""

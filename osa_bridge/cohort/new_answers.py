@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.bands import in_band_order
-from osa_bridge.cohort.bare_numbers import expected_unit, fitting_unit, unit_counts
+from osa_bridge.cohort.bare_numbers import (
+    expected_unit,
+    fitting_unit,
+    unclear_durations,
+    unit_counts,
+)
 from osa_bridge.cohort.cells import key_of, number_text, plain_number
 from osa_bridge.cohort.codes import (
     HIGH_CODES,
@@ -30,10 +35,16 @@ from osa_bridge.cohort.coding import (
 from osa_bridge.cohort.model import Reading, Variable
 from osa_bridge.cohort.names import hints
 from osa_bridge.cohort.scales import on_scale, yes_or_no
-from osa_bridge.cohort.strays import are_too_many
+from osa_bridge.cohort.strays import are_few, are_too_many
 from osa_bridge.cohort.table import Column, Table
 from osa_bridge.cohort.thresholds import NEW_CATEGORY_SHARE, UNREAD_SHARE
-from osa_bridge.cohort.times import date_orders, need_a_12_hour_clock
+from osa_bridge.cohort.times import (
+    LAST_DAY,
+    TURNED_DATE,
+    date_orders,
+    day_numbers,
+    need_a_12_hour_clock,
+)
 from osa_bridge.cohort.units import ZERO_WORDS, read_amounts, unit_named
 from osa_bridge.wording import listing
 
@@ -66,11 +77,33 @@ def read_answers(
         return _derived(table, column, others[0], variable, reading)
     reading = with_declared_blanks(column, reading)
     column = column.with_blanks_as(reading.blank).without(reading.missing)
+    if misfit := _false_dates(column, variable, reading):
+        return NewAnswers(code(table, variable, reading), misfit)
     if variable.kind == "continuous":
         return _measured(table, column, variable, reading, in_use)
     if reading.choice:
         return NewAnswers(code(table, variable, reading), _unknown_choices(column, reading))
     return _categorical(table, column, variable, reading, nines=bool(in_use & NINES))
+
+
+def _false_dates(column: Column, variable: Variable, reading: Reading) -> str | None:
+    """Names the cells that a spreadsheet has made dates of, where the study had none."""
+    column = column.without([*reading.spellings, *map(key_of, variable.levels)])
+    places = list(day_numbers(column))
+    if span := reading.range or reading.seen:
+        places = [place for place in places if is_impossible(column.numbers[place], *span)]
+    written = [place for place, word in column.words.items() if TURNED_DATE.fullmatch(word)]
+    # Among measurements a few written dates are blank, as in the study. A band would be lost whole.
+    if variable.levels or not are_few(column.counts[written].sum(), column):
+        places += written
+    return dates_in_words(column, places) if places else None
+
+
+def dates_in_words(column: Column, places: list[int]) -> str:
+    return (
+        f"holds {listing(column.texts[places], 3)}, as if a spreadsheet had made a date of a cell "
+        "such as 3-4 or 17.5"
+    )
 
 
 def with_declared_blanks(column: Column, reading: Reading) -> Reading:
@@ -100,6 +133,11 @@ def _derived(
     if len(orders) == 1:
         reading = reading.model_copy(update={"dates": orders[0]})
     new = _checked_against_span(code(table, variable, reading), variable, reading)
+    for column in (start, end) if reading.years_between else ():
+        is_day_number = column.spread(column.numbers <= LAST_DAY, False) & ~pd.isna(
+            new.coded.answers
+        )
+        new.coded.remark("converted", "a spreadsheet's day number read as a date", is_day_number)
     if len(orders) > 1 and not reading.dates:
         new.misfit = "comes from dates whose day and month cannot be told apart: write 2024-01-31"
     if reading.hours_between and not reading.clock:
@@ -111,7 +149,7 @@ def _derived(
 def _measured(
     table: Table, column: Column, variable: Variable, reading: Reading, in_use: Set[float]
 ) -> NewAnswers:
-    unit = unit_named(reading.unit)
+    unit = known_unit = unit_named(reading.unit)
     amounts = read_amounts(column, expected_unit(column, unit))
     low, high = reading.range or reading.seen or (-np.inf, np.inf)
     if not unit and (stated := unit_counts(column, amounts)) and reading.seen:
@@ -132,6 +170,9 @@ def _measured(
     if amounts.ambiguous:
         new.misfit = f"holds {amounts.ambiguous}, where the comma may mark decimals or thousands"
     if reading.part is None and amounts.units:
+        unclear = unclear_durations(column, known_unit, low)
+        reason = f'"{variable.name}" may count hours or minutes; write it with its unit'
+        new.withheld[reason] = column.spread(unclear, False)
         foreign = np.isnan(amounts.in_unit(unit)) & ~np.isnan(amounts.numbers)
         reason = f'"{variable.name}" has a unit that may not be the study\'s; write a bare number'
         new.withheld[reason] = column.spread(foreign, False)

@@ -13,9 +13,9 @@ from osa_bridge.cohort.guessing.missing_codes import outcome_codes
 from osa_bridge.cohort.guessing.outcome import guess_outcome
 from osa_bridge.cohort.log import Log
 from osa_bridge.cohort.model import Codebook, Target, as_numbers
-from osa_bridge.cohort.new_answers import with_declared_blanks, with_yes_and_no
+from osa_bridge.cohort.new_answers import dates_in_words, with_declared_blanks, with_yes_and_no
 from osa_bridge.cohort.new_subjects import NewSubjects, open_new_file, subjects_of
-from osa_bridge.cohort.outcome import classes, code_outcome, target_of
+from osa_bridge.cohort.outcome import classes, code_outcome, cut_off, target_of
 from osa_bridge.cohort.readers import Data
 from osa_bridge.cohort.repeats import find_groups
 from osa_bridge.cohort.rules import rule_totals, rules_of
@@ -23,6 +23,8 @@ from osa_bridge.cohort.sharing import rare_quotes
 from osa_bridge.cohort.strata import read_strata
 from osa_bridge.cohort.studyfile import ColumnSpec, Study
 from osa_bridge.cohort.table import Column
+from osa_bridge.cohort.thresholds import SMALL_NUMBER
+from osa_bridge.cohort.times import day_numbers
 from osa_bridge.errors import InputError
 from osa_bridge.wording import listing
 
@@ -117,6 +119,12 @@ def _target(column: Column, codebook: Codebook) -> Target:
     reading = with_yes_and_no(column, (*target.negative, *target.positive), reading)
     target = target.model_copy(update={"reading": reading.with_missing(codes.certain)})
     cells = answered(column, target.reading, Coded())
+    cuts = [abs(cut[1]) for cut in map(cut_off, target.positive) if cut]
+    if target.measured and max(cuts) < SMALL_NUMBER and (days := list(day_numbers(cells))):
+        raise InputError(
+            f'Outcome column "{column.name}" {dates_in_words(cells, days)}. Write those cells as '
+            "they were typed, or leave them blank."
+        )
     # A -1 would pass any rising cut-off as a control.
     below = (code for code in codes.unclear if code.startswith("-"))
     if (unknown := np.isnan(classes(cells, target)) | cells.holds(below)).any():

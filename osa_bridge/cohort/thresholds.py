@@ -42,6 +42,8 @@ DISTINCT_SHARE = 0.9
 FEWEST_RISING = 20
 SPREADSHEET_DAYS = (36_526, 51_136)
 """2000 to 2040, as a spreadsheet shows dates that have lost their format."""
+SMALL_NUMBER = 1000
+"""Among numbers under this, one of those is a date."""
 
 # Repeated subjects
 FEWEST_PAIRS, MOST_PAIRS = 10, 500

@@ -5,8 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from osa_bridge.cohort.codes import HIGH_CODES
 from osa_bridge.cohort.model import Clock, DateOrder
 from osa_bridge.cohort.table import Column
+from osa_bridge.cohort.thresholds import SMALL_NUMBER, SPREADSHEET_DAYS
 from osa_bridge.errors import InputError
 
 _CLOCK = re.compile(
@@ -15,10 +17,17 @@ _CLOCK = re.compile(
 _EARLIEST_BEDTIME = 5
 """On a 12-hour clock, a start from this hour on is in the evening."""
 _SHORTEST_NIGHT, _LONGEST_NIGHT = 3, 16
-_YEAR_FIRST = r"^(\d{4})([-/.]?)(\d\d?)[-/.]?(\d\d?)(?:[ T].*)?$"
+_YEAR_FIRST = r"^(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?:[ T].*)?$"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:[ T,].*)?$"
-SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
-_SPREADSHEET_DAYS = (1, 73_050)
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = "|".join(MONTHS)
+TURNED_DATE = re.compile(
+    rf"(?P<year>\d{{4}})-(\d\d)-(\d\d)(?: 00:00:00)?|(\d\d?)[-. ]+({_MONTH})|({_MONTH})[- ](\d\d?)"
+)
+"""What a spreadsheet makes of a cell typed as 3-4."""
+_EPOCH = pd.Timestamp("1899-12-30")
+FIRST_DAY, LAST_DAY = 2_101, 73_050
+"""Late 1905 to 2099. A lower number is a year, an age or a code, and an earlier date a stand-in."""
 _DAYS_IN_YEAR = 365.25
 
 
@@ -52,6 +61,18 @@ def date_orders(*columns: Column) -> list[DateOrder]:
     return ["day first" if day_first else "month first"]
 
 
+def day_numbers(column: Column) -> dict[int, str]:
+    """The date behind each cell such as 45413, by its place, if all its large numbers are such."""
+    numbers, (first, last) = column.numbers, SPREADSHEET_DAYS
+    # Codes such as 9999 or 44444 are meant, and so are round figures.
+    places = np.flatnonzero((numbers >= SMALL_NUMBER) & ~_is_code(numbers) & (numbers != 44_444))
+    large = numbers[places]
+    if not (((large >= first) & (large <= last) & (large % 1 == 0)).all() and (large % 100).any()):
+        return {}
+    dates = (_EPOCH + pd.to_timedelta(large, unit="D")).strftime("%Y-%m-%d")
+    return dict(zip(places.tolist(), dates, strict=True))
+
+
 def _clock_times(column: Column, *, evening: bool) -> np.ndarray:
     """Hours since midnight. Bare numbers such as 21.5 or 21.30 are too ambiguous to guess."""
     if (unclear := column.numbers % 1 > 0).any():
@@ -80,13 +101,16 @@ def _days(column: Column, order: DateOrder | None) -> np.ndarray:
     """Each row's date as a spreadsheet's day number, or NaN."""
     texts = pd.Series(column.texts)
     numeric = {"day first": r"\3-\2-\1", "month first": r"\3-\1-\2", None: ""}[order]
-    iso = texts.str.replace(_YEAR_FIRST, r"\1-\3-\4", regex=True)
+    iso = texts.str.replace(_YEAR_FIRST, r"\1-\2\4-\3\5", regex=True)
     iso = iso.str.replace(_YEAR_LAST, numeric, regex=True)
     dates = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce")
     dates = dates.fillna(pd.to_datetime(iso, format="%y-%m-%d", errors="coerce"))
     spelt = texts.where(texts.str.contains(r"^[^:]*[^\W\d]{3}[^:]*$"))
     dates = dates.fillna(pd.to_datetime(spelt, format="mixed", errors="coerce"))
-    days = (dates - SPREADSHEET_EPOCH).dt.days.to_numpy(dtype=float)
-    first, last = _SPREADSHEET_DAYS
-    is_day_number = (column.numbers >= first) & (column.numbers <= last)
-    return column.spread(np.where(is_day_number, np.floor(column.numbers), days))
+    days = (dates - _EPOCH).dt.days.to_numpy(dtype=float)
+    days = np.where(np.isnan(days) & ~_is_code(column.numbers), np.floor(column.numbers), days)
+    return column.spread(np.where((days >= FIRST_DAY) & (days <= LAST_DAY), days, np.nan))
+
+
+def _is_code(numbers: np.ndarray) -> np.ndarray:
+    return np.isin(numbers, list(HIGH_CODES))

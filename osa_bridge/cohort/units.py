@@ -20,6 +20,8 @@ class Unit(NamedTuple):
     """What a second number counts if it names no unit, as in `7h30`."""
 
 
+MINUTES_SECONDS = "minutes:seconds"
+"""Minutes, in a column whose 8:30 is eight and a half of them. Elsewhere that is in hours."""
 UNITS = {
     "mm": Unit("length", 0.1, "millimetre millimeter"),
     "cm": Unit("length", 1, "centimetre centimeter"),
@@ -33,7 +35,8 @@ UNITS = {
     "st": Unit("mass", 6.35029318, "stone", "lb"),
     "seconds": Unit("time", 1 / 3600, "sec second sekunden"),
     "minutes": Unit("time", 1 / 60, "min minute minuten minuto"),
-    "hours": Unit("time", 1, "h hr hour std stunde stunden heure hora", "minutes"),
+    MINUTES_SECONDS: Unit("time", 1 / 60, "mm:ss m:ss min:sec"),
+    "hours": Unit("time", 1, "h:mm hh:mm h hr hour std stunde stunden heure hora", "minutes"),
     "days": Unit("time", 24, "d day tag tage jour día dia"),
     "weeks": Unit("time", 168, "w wk week woche wochen semaine semana", "days"),
     "months": Unit("time", 730.5, "mo mon mth month monat monate mois mes meses mesi"),
@@ -56,8 +59,9 @@ _AMOUNT = re.compile(
     r"(?:,? ?(?:and )?(?P<rest>\d+(?:\.\d+)?) ?(?P<subunit>[\"”]|''|[^\W\d]+)?)?)?"
     r"(?: old| (?P<open>or more|or less))?"
 )
-_HOURS_MINUTES = re.compile(
-    r"(?:0 days )?([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?(?: ?(?:h|hrs?|hours))?"
+_WITH_COLON = re.compile(
+    r"(?:(?P<days>\d) days?,? )?(?P<first>\d{1,3}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
+    r"(?: ?(?P<unit>h|hrs?|hours|min|mins|minutes))?"
 )
 _WEEKS_DAYS = re.compile(r"([2-4]\d) ?\+ ?([0-6])(?: ?(?:w|wks?|weeks))?")
 _YEARS_MONTHS = re.compile(r"(\d\d?)[;:] ?(0?\d|1[01])(?::00)?")
@@ -111,9 +115,10 @@ class Amounts:
 
 def read_amounts(column: Column, unit: str = "") -> Amounts:
     """The column's numbers. `unit` is the one expected, which tells metres from months."""
+    words = _without_ordinal_endings(column.words, unit) | _durations(column, unit)
     found = {
         place: match
-        for place, word in _without_ordinal_endings(column.words, unit).items()
+        for place, word in words.items()
         if (match := _AMOUNT.fullmatch(_spelt_out(word, unit)))
     }
     if not found:
@@ -135,6 +140,36 @@ def read_amounts(column: Column, unit: str = "") -> Amounts:
     return Amounts(numbers, units, signs, column.ambiguous or ambiguous)
 
 
+def hours_or_minutes(column: Column, unit: str) -> list[int]:
+    """The places of the cells such as `8:30`, which may count either."""
+    found = _with_colons(column, unit)
+    # A spreadsheet adds :00 to each of them. Otherwise three numbers start with the hours.
+    padded = all(match["third"] == "00" for match in found.values())
+    return [p for p, match in found.items() if not match["unit"] and (padded or not match["third"])]
+
+
+def _with_colons(column: Column, unit: str) -> dict[int, re.Match[str]]:
+    is_age = unit in ("years", "months")
+    return {
+        place: match
+        for place, word in column.words.items()
+        if ":" in word
+        and (match := _WITH_COLON.fullmatch(word))
+        and not (is_age and _YEARS_MONTHS.fullmatch(word))
+    }
+
+
+def _durations(column: Column, unit: str) -> dict[int, str]:
+    """The cells such as `8:30`, as a number and its unit."""
+    in_minutes = set(hours_or_minutes(column, unit) if unit == MINUTES_SECONDS else ())
+    spelt = {}
+    for place, match in _with_colons(column, unit).items():
+        days, first, second, third = (int(part or 0) for part in match.groups()[:4])
+        own = "min" if place in in_minutes or ("min" in match[0] and not match["third"]) else "h"
+        spelt[place] = f"{24 * days + first + second / 60 + third / 3600:.12f} {own}"
+    return spelt
+
+
 def _without_ordinal_endings(words: dict[int, str], unit: str) -> dict[int, str]:
     """`97th` as 97. With no such cell beside it, `5st` is stones, as is `21st` in a weight."""
     ordinals = {place: word for place, word in words.items() if _ORDINAL.search(word)}
@@ -146,14 +181,12 @@ def _without_ordinal_endings(words: dict[int, str], unit: str) -> dict[int, str]
 
 
 def _spelt_out(word: str, unit: str) -> str:
-    """Shorthand as numbers and units: `8:30`, a gestation of `38+2`, an age of `4;6` or `18/12`."""
+    """Shorthand as numbers and units: a gestation of `38+2`, an age of `4;6` or `18/12`."""
     if unit in ("years", "months"):
         if match := _YEARS_MONTHS.fullmatch(word):
             return f"{match[1]} y {match[2]}"
         if match := _TWELFTHS.fullmatch(word):
             return f"{match[1]} months"
-    if match := _HOURS_MINUTES.fullmatch(word):
-        return f"{match[1]} h {int(match[2]) + int(match[3] or 0) / 60:.9f}"
     if match := _WEEKS_DAYS.fullmatch(word):
         return f"{match[1]} w {match[2]}"
     word = re.sub(r"-(\w+)-old$", r" \1", word.replace("\N{MINUS SIGN}", "-"))

@@ -56,13 +56,15 @@ def spellings(column: Column, levels: Sequence[str]) -> dict[str, str]:
     labels = column.declared.label_keys
     # The column's own words show which scale is meant, where the levels alone would fit several.
     written = {labels.get(key, key) for key in column.keys} if len(column.texts) < 1000 else set()
-    steps = on_scale({*own, *written}) or on_scale(own) or {}
+    steps = on_scale(sorted({*own, *written})) or on_scale(own) or {}
     known = {word: own[key] for key in own for word in steps[key].spellings} if steps else {}
     by_place = {steps[key].place: own[key] for key in own} if steps else {}
     known |= {key: by_place[step.place] for key, step in steps.items() if step.place in by_place}
     known |= own
     known |= {
-        key: known[undecorated(key)] for key in written - known.keys() if undecorated(key) in known
+        key: known[undecorated(key)]
+        for key in sorted(written - known.keys())
+        if undecorated(key) in known
     }
     return known | {code: known[label] for code, label in labels.items() if label in known}
 

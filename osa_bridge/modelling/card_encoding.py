@@ -81,7 +81,7 @@ class CardEncoder(Encoder):
         if variable.levels:
             text = self._levels_worded(variable, condition)
         else:
-            amount = f"{condition.cut:.15g} {reading.unit}".rstrip()
+            amount = f"{condition.cut:.15g} {reading.unit.partition(':')[0]}".rstrip()
             text = f"under {amount}" if condition.negated else f"{amount} or more"
         if reading.blank is not None:
             text += f"; left empty, it counts as {reading.blank}"

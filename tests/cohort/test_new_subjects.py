@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 
@@ -192,3 +195,65 @@ def test_a_rows_note_quotes_no_remark_from_another_row():
     new = frame.head(2).assign(asthma=["unknown (adopted)", "missing - in foster care"])
     notes = read_new_subjects(new, load(frame).cohort.codebook).notes
     assert set(notes) == {'"asthma": missing, unknown read as blank.'}
+
+
+def test_a_new_duration_is_read_as_the_studys_were_or_gets_no_risk(study):
+    frame = children(
+        latency=["12:30", "4:15", "45:00"], waso_minutes=[2, 20, 95], tst_mins=[400, 520]
+    )
+    codebook = load(frame, study=study('columns.latency.unit = "mm:ss"')).cohort.codebook
+    cells = {"latency": "1:30", "tst_mins": "7:30", "waso_minutes": ["9", "1:30"]}
+    new = read_new_subjects(frame.head(2).assign(**cells), codebook)
+    assert new.answers[list(cells)].iloc[0].tolist() == [1.5, 450, 9]
+    assert list(new.withheld.index) == ["P001"]
+    assert "hours or minutes" in new.withheld.item()
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("weight", 45429), ("ranged", 45429), ("nights", 45355), ("nights", "4-Mar")]
+)
+@pytest.mark.parametrize("rows", [1, 60])
+def test_a_cell_that_a_spreadsheet_made_a_date_of_is_refused(name, cell, rows, study):
+    frame = children(ranged=range(10, 30), nights=["0", "1-2", "3-4"], pay=[21_500, 45_429, 80_010])
+    codebook = load(frame, study=study("columns.ranged.range = [0, 50]")).cohort.codebook
+    new = frame.assign(pay=45_429).head(rows).astype(object)
+    assert read_new_subjects(new, codebook).answers["pay"].eq(45_429).all()
+    new.loc[0, name] = cell
+    with pytest.raises(InputError, match=f'"{name}" holds {cell}, as if a spreadsheet'):
+        read_new_subjects(new, codebook)
+
+
+def test_a_second_cohorts_day_number_is_no_case():
+    codebook = load(children(osa=[0.5, 2, 7, 30]), positive=">=5").cohort.codebook
+    with pytest.raises(InputError, match="holds 45413, as if a spreadsheet"):
+        read_second_cohort(children(osa=[45413, *range(59)]), codebook)
+
+
+@pytest.mark.parametrize(
+    ("dob", "seen", "days", "note"),
+    [
+        (42064, "2020-03-01", 1827, "day number"),
+        (42064, 43891, 1827, "day number"),
+        (20150301, "2020-03-01", 1827, ""),
+        (2015, 2020, None, "no number"),
+        (9999, "2020-03-01", None, "no number"),
+        ("1900-01-01", "2020-03-01", None, "no number"),
+        ("2015-11", "2020-03-01", None, "no number"),
+    ],
+)
+def test_only_whole_dates_and_real_day_numbers_give_an_age(dob, seen, days, note):
+    frame = children(dob=["2015-03-01", "2011-06-01"], seen=["2020-03-01"])
+    new = read_new_subjects(frame.head(1).assign(dob=dob, seen=seen), load(frame).cohort.codebook)
+    assert new.answers["age"].fillna(0).item() == pytest.approx((days or 0) / 365.25)
+    assert note in new.notes.item()
+    assert bool(note) == bool(new.notes.item())
+
+
+def test_reading_new_subjects_loads_no_guessing_and_no_other_formats_library():
+    code = (
+        "import sys, osa_bridge.study.predict, osa_bridge.cohort.readers.delimited;"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    unused = {"osa_bridge.cohort.guessing", "pyreadstat", "python_calamine", "rdata"}
+    assert not unused & set(loaded)

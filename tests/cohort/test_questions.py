@@ -39,6 +39,10 @@ DOUBTS = {
     "a comma": ({"steps": ["1,234", "950"], "weight": range(20, 50)}, STUDY),
     "ticks or decimals": ({"dose": ["1,2", "3", "2,4"], "weight": ["30,5", "41,25"]}, STUDY),
     "long numbers": ({"chart": [100_003 + n * 7919 % 60 * 9973 for n in range(60)]}, STUDY),
+    "hours or minutes": ({"sleep_latency": ["12:30", "4:15", "45:00"]}, STUDY),
+    "the same in a spreadsheet": ({"waso": ["12:30:00", "1 day, 21:15:00", "04:15:00"]}, STUDY),
+    "the same among minutes": ({"latency_minutes": ["1:30", *range(5, 60, 5)]}, STUDY),
+    "a day number beside a code": ({"crp": [45429, 9999, *range(10, 68)]}, STUDY),
     "a 12-hour clock": ({"bed": ["9:30", "21:00"], "wake": ["7:00"]}, STUDY + SLEEP),
     "day or month": ({"dob": ["01/02/2015", "03/11/2016"], "seen": ["05/06/2020"]}, STUDY),
     "ranges made dates": ({"nights": ["0", "2024-01-02", "2024-03-04", "5+", "0"]}, STUDY),
@@ -65,7 +69,8 @@ def test_every_answer_works_pasted_or_uncommented_in_the_draft(columns, text, st
         assert commented in draft
         edited = load_cohort(frame, study=study(draft.replace(commented, f"{lines}\n")))
         assert fingerprint(edited) == fingerprint(pasted)
-        results.add(fingerprint(pasted))
+        units = (reading.unit for reading in pasted.cohort.codebook.readings.values())
+        results.add((fingerprint(pasted), *units))
     assert len(results) >= min(2, len(question.answers))
 
 
@@ -75,6 +80,10 @@ def test_every_answer_works_pasted_or_uncommented_in_the_draft(columns, text, st
         ("months among bare ages", "years", "age", [0.5, 0.75, 2]),
         ("bare metres among centimetres", "multiply", "height", [135, 100]),
         ("None beside 0", "means 0", "cigarettes", [0, 0, 1]),
+        ("hours or minutes", "are mm:ss", "sleep_latency", [12.5, 4.25, 45]),
+        ("the same in a spreadsheet", "are mm:ss", "waso", [12.5, 45.25, 4.25]),
+        ("the same among minutes", "are mm:ss", "latency_minutes", [1.5, 5]),
+        ("the same among minutes", "among minutes", "latency_minutes", [90, 5]),
         ("a 12-hour clock", "evening", "sleep", [9.5, 10]),
         ("day or month", "day first", "age", [1951 / 365.25]),
     ],

@@ -25,6 +25,10 @@ HEIGHTS = list(range(100, 160, 5))
         ("gestation", ["38+2", "40+0", 37], [38 + 2 / 7, 40, 37]),
         ("sleep_duration", ["8:30", "10:15", "9"], [8.5, 10.25, 9]),
         ("tst", ["07:30:36", "06:12:00"], [7.51, 6.2]),
+        ("tst_minutes", ["7:30", 400, 515], [450, 400, 515]),
+        ("latency (mm:ss)", ["12:30", "45:15", "1:02:00", 7], [12.5, 45.25, 62, 7]),
+        ("latency", ["12:30 min", "4:15 min"], [12.5, 4.25]),
+        ("nap length (hh:mm)", ["1:30", "0:45"], [1.5, 0.75]),
         ("crp", ["<0.7", "1.4", "12.5", "≤ 0.3"], [0.7, 1.4, 12.5, 0.3]),
         ("centile", [">97", "<3", 50, 25], [97, 3, 50, 25]),
         ("cigarettes", ["None", *range(1, 12)], [0, 1]),
@@ -48,7 +52,7 @@ HEIGHTS = list(range(100, 160, 5))
     ],
 )
 def test_a_measurement_has_its_true_value_with_or_without_its_draft(name, cells, values, study):
-    frame = children(**{name.partition(":")[0]: cells})
+    frame = children(**{name.partition(": ")[0]: cells})
     cleaned = load(frame)
     assert variable(cleaned, name).kind == "continuous"
     np.testing.assert_allclose(cleaned.cohort.answers[name].head(len(values)), values)

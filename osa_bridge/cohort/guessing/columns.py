@@ -33,9 +33,9 @@ def guess_column(
     amounts = measurements.amounts_of(column, spec)
     parts = spec.parts or (measurements.pair_names(column) if spec.levels is None else None)
     numeric = bool(parts) or _is_numeric(column, amounts)
-    durations = ("hours" in amounts.units.values() and hints(column.name, "duration")) or (
-        "years" in amounts.units.values() and hints(column.name, "age")
-    )
+    units = set(amounts.units.values())
+    is_timed = bool(units & {"hours", "minutes"}) and hints(column.name, "duration")
+    durations = is_timed or ("years" in units and hints(column.name, "age"))
     reason = roles.why_unusable(column, numeric=numeric, durations=durations or bool(spec.unit))
     is_multiple = spec.type == "multiple" or (
         is_open and (not reason or bool(spec.role)) and is_multi_select(column, doubts)

@@ -5,7 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from osa_bridge.cohort import thresholds as limit
-from osa_bridge.cohort.bare_numbers import expected_unit, fitting_unit, possible_units, unit_counts
+from osa_bridge.cohort.bare_numbers import (
+    expected_unit,
+    fitting_unit,
+    possible_units,
+    unclear_durations,
+    unit_counts,
+)
 from osa_bridge.cohort.cells import number_text
 from osa_bridge.cohort.coding import PAIR
 from osa_bridge.cohort.guessing.doubts import Doubts
@@ -48,6 +54,8 @@ def settle_unit(column: Column, amounts: Amounts, spec: ColumnSpec, doubts: Doub
                 "If it marks thousands": setting("decimal", to="."),
             },
         )
+    if _doubt_durations(column, expected_unit(column, spec.unit), doubts):
+        return "hours"
     if spec.unit is not None:
         return unit_named(spec.unit)
     stated, named = unit_counts(column, amounts), named_unit(column)
@@ -115,6 +123,25 @@ def ask_about_unreadable(column: Column, unread: np.ndarray, doubts: Doubts) -> 
         f"{listing(texts, 6, 30)}.",
         answers | doubts.or_leave_out(),
     )
+
+
+def _doubt_durations(column: Column, unit: str, doubts: Doubts) -> bool:
+    """Ask whether cells such as `12:30` count hours or minutes, if nothing shows it."""
+    bare = column.distinct_numbers
+    unclear = unclear_durations(column, unit, bare[0] if len(bare) else 0)
+    if not unclear.any():
+        return False
+    texts = column.texts[unclear]
+    answers = {
+        "If the column is in minutes, and they are mm:ss": doubts.settings(unit="mm:ss"),
+        "If it is in hours, and they are h:mm": doubts.settings(unit="hours"),
+    }
+    if len(bare):
+        smaller = map(number_text, read_amounts(column).in_unit("minutes")[unclear])
+        lines = doubts.corrections(zip(texts, smaller, strict=True))
+        answers["If they are h:mm among minutes, or mm:ss among seconds"] = lines
+    doubts.ask(f"holds {listing(texts, 3)}, which may count hours or minutes.", answers)
+    return True
 
 
 def _ask_about_foreign_units(

@@ -6,23 +6,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from osa_bridge.cohort.questions import Question
 from osa_bridge.cohort.readers.options import Options
 from osa_bridge.cohort.studyfile import setting
 from osa_bridge.cohort.table import Column, Table
-from osa_bridge.cohort.thresholds import MOST_BANDS, SPREADSHEET_DAYS, STRAY_SHARE
-from osa_bridge.cohort.times import SPREADSHEET_EPOCH
+from osa_bridge.cohort.thresholds import MOST_BANDS, SMALL_NUMBER, STRAY_SHARE
+from osa_bridge.cohort.times import MONTHS, TURNED_DATE, day_numbers
 from osa_bridge.wording import listing
 
-_SMALL = 1000
-"""Among numbers under this, one as large as a spreadsheet's day numbers is a date."""
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = "|".join(_MONTHS)
-_DATE = re.compile(
-    rf"(?P<year>\d{{4}})-(\d\d)-(\d\d)(?: 00:00:00)?|(\d\d?)[-. ]+({_MONTH})|({_MONTH})[- ](\d\d?)"
-)
 _NUMBER_OR_BAND = re.compile(r"[<>≤≥]?=? ?\d{1,3}([.,]\d+)?( ?- ?\d{1,3}| ?\+| or \w+)?")
 
 
@@ -57,11 +49,13 @@ def dates_among_numbers(table: Table, options: Options) -> Iterator[Question]:
 
 
 def _what_was_typed(column: Column) -> dict[str, str]:
-    days = _day_numbers(column)
+    days = day_numbers(column) if (column.numbers < SMALL_NUMBER).sum() > 1 else {}
     if not 0 < np.isnan(column.numbers).sum() + len(days) <= max(MOST_BANDS, len(column.texts) / 2):
         return {}
     words = column.words | days
-    dates = {place: match for place, word in words.items() if (match := _DATE.fullmatch(word))}
+    dates = {
+        place: match for place, word in words.items() if (match := TURNED_DATE.fullmatch(word))
+    }
     if not dates:
         return {}
     this_year = max(match["year"] or "" for match in dates.values())
@@ -78,22 +72,9 @@ def _what_was_typed(column: Column) -> dict[str, str]:
     return {date: pair.as_band() for date, pair in typed.items()} if others or adjoin else {}
 
 
-def _day_numbers(column: Column) -> dict[int, str]:
-    """The date behind each cell such as 45413, by its place, if the other numbers are small."""
-    numbers, (first, last) = column.numbers, SPREADSHEET_DAYS
-    places = np.flatnonzero(numbers >= _SMALL)
-    large = numbers[places]
-    # Round figures and codes such as 44444 are meant.
-    are_days = (large >= first) & (large <= last) & (large % 1 == 0) & (large % 11111 > 0)
-    if not (are_days.all() and (large % 100).any() and (numbers < _SMALL).sum() > 1):
-        return {}
-    dates = (SPREADSHEET_EPOCH + pd.to_timedelta(large, unit="D")).strftime("%Y-%m-%d")
-    return dict(zip(places.tolist(), dates, strict=True))
-
-
 def _typed(match: re.Match[str], this_year: str) -> _Typed:
     year, month, day, day_first, month_after, month_first, number_after = match.groups()
     if year:
         # 10-15 is no day and month, so it becomes 1 October 2015.
         return _Typed(int(year[2:] if int(day) == 1 and year != this_year else day), int(month))
-    return _Typed(int(day_first or number_after), _MONTHS.index(month_after or month_first) + 1)
+    return _Typed(int(day_first or number_after), MONTHS.index(month_after or month_first) + 1)
