@@ -25,6 +25,7 @@ _NUMBER = {
     ".": r"[+-]?(([0-9]+|[1-9][0-9]{0,2}([, '’][0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?",  # noqa: RUF001
     ",": r"[+-]?(([0-9]+|[1-9][0-9]{0,2}([. '’][0-9]{3})+)(,[0-9]+)?|,[0-9]+)([eE][+-]?[0-9]+)?",  # noqa: RUF001
 }
+_WITH_POINT = re.compile(_NUMBER["."])
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0xFEFF])
 _PLAIN = _FULL_WIDTH | _INVISIBLE
@@ -53,7 +54,7 @@ def number_text(number: float) -> str:
 def key_of(answer: object) -> str:
     """The form in which answers are compared: `1.0` is `1`, and `YES.` is `yes`."""
     text = as_text(answer)
-    if "," not in text and re.fullmatch(_NUMBER["."], text):
+    if "," not in text and _WITH_POINT.fullmatch(text):
         return number_text(float(re.sub(r"[^0-9eE.+-]", "", text)))
     return (text.rstrip(". ") or text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 

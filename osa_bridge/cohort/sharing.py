@@ -17,6 +17,7 @@ from osa_bridge.cohort.table import Column, Table
 RARE = "(rare answer)"
 
 _ALIAS = re.compile(r"\(rare answer( \d+)?\)")
+_CHOICES = re.compile(r"[,;|] *")
 _WORD = re.compile(r"\w+")
 # A shorter number in a sentence is far likelier a count than somebody's answer.
 _TELLING = re.compile(r"[^\W\d]|(\d\D*){5}")
@@ -74,13 +75,15 @@ def _about(log: pd.DataFrame, column: str) -> pd.Series:
     return named | log["reason"].str.contains(f'"{column}"', regex=False)
 
 
-def _places(column: Column) -> dict[str, set[int]]:
-    """Each answer of a column, as a cell, a label or one of a cell's choices, and its cells."""
+def _places(column: Column, said: str) -> dict[str, set[int]]:
+    """The cells of each answer, be it a cell, a label or a choice, that `said` may quote."""
     places: dict[str, set[int]] = {}
-    for place, (text, key) in enumerate(zip(column.texts, column.keys, strict=True)):
-        label = column.declared.value_labels.get(key, text)
-        for answer in (text, key, label, *re.split(r"[,;|] *", text)):
-            places.setdefault(answer.casefold(), set()).add(place)
+    said, labels = said.casefold(), column.declared.value_labels
+    for place, (text, key) in enumerate(zip(column.texts.tolist(), column.keys, strict=True)):
+        for answer in map(str.casefold, {key, text, labels.get(key, text), *_CHOICES.split(text)}):
+            # Its first word rules out nearly every id and measurement of a large cohort.
+            if answer[:_OPENING].partition(" ")[0] in said:
+                places.setdefault(answer, set()).add(place)
     return places
 
 
@@ -97,7 +100,7 @@ def rare_quotes(
     log, found = log.drop_duplicates(["target", "name", "reason"]), {}
     for name, column in table.columns.items():
         said = [*log["reason"][_about(log, name)].unique(), *([positive] * (name == outcome))]
-        places = _places(column) if said else {}
+        places = _places(column, "\n".join(said)) if said else {}
         found[name] = tuple(
             answer
             for answer in _quoted(places, "\n".join(said))

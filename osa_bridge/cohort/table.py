@@ -1,5 +1,6 @@
 """A file's columns in one form, whatever format they came in."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -107,7 +108,7 @@ class Column:
     @cached_property
     def keys(self) -> list[str]:
         return [
-            key_of(text) if np.isnan(number) else number_text(number)
+            key_of(text) if math.isnan(number) else number_text(number)
             for text, number in zip(self.texts.tolist(), self.numbers.tolist(), strict=True)
         ]
 
@@ -293,6 +294,8 @@ def unique_names(headers: Iterable[str]) -> list[str]:
 def numbered(names: list[str]) -> list[str]:
     """The names, with (2), (3) and so on after those that repeat."""
     taken, last = set(names), dict[str, int]()
+    if len(taken) == len(names):
+        return names
     unique = []
     for name in names:
         candidate = name

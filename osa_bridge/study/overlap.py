@@ -16,7 +16,7 @@ _FALSE_MATCHES = 0.01
 """The share of the matches that chance may have made."""
 _NEARLY_ALL = 0.9
 _NEIGHBOURS = np.r_[-5:0, 1:6]
-_MOST_COMPARED = 500
+_MOST_COMPARED, _ROWS_AT_ONCE = 500, 500
 
 
 class _Answers:
@@ -43,6 +43,18 @@ class _Answers:
             total += (ours[rows] == theirs[twins]) * surprise[rows]
         return total
 
+    def resemble_no_other(
+        self, rows: np.ndarray, twins: np.ndarray, groups: np.ndarray
+    ) -> np.ndarray:
+        """Answers go together, so a likeness is common if some other subject comes near it."""
+        alone = np.empty(len(rows), dtype=bool)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            new, twin = rows[part, None], twins[part, None]
+            near = self.resemblance(new, self.compared) >= _NEARLY_ALL * self.resemblance(new, twin)
+            alone[part] = ~(near & (groups[self.compared] != groups[twin])).any(axis=1)
+        return alone
+
 
 def _by_answers(answers: _Answers, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows with just the answers of a subject of the study, and those that are no chance."""
@@ -51,11 +63,8 @@ def _by_answers(answers: _Answers, groups: np.ndarray) -> tuple[np.ndarray, np.n
     twins = pd.Series(range(size)).groupby(pattern[:size]).first().reindex(pattern[size:])
     identical, whole = twins.notna().to_numpy(), answers.surprise.sum(axis=1, dtype=float)
     rows = np.flatnonzero(identical)
-    # Answers go together, so a pattern is common if some other subject of the study comes near it.
-    near = answers.resemblance(rows[:, None], answers.compared) >= _NEARLY_ALL * whole[rows, None]
-    others = groups[answers.compared] != groups[twins.iloc[rows].to_numpy(dtype=int), None]
     unusual = identical.copy()
-    unusual[rows] = ~(near & others).any(axis=1)
+    unusual[rows] = answers.resemble_no_other(rows, twins.iloc[rows].to_numpy(dtype=int), groups)
     found = beyond_chance(unusual, size * np.exp(-whole), _FALSE_MATCHES)
     # In a file that is mostly a copy of the study's, the common patterns are copies too.
     return identical, identical if found.mean() > 0.5 else found
@@ -65,9 +74,9 @@ def _by_id(answers: _Answers, twins: np.ndarray, *, has_ids: bool) -> np.ndarray
     found, rows = np.zeros(len(twins), dtype=bool), np.flatnonzero(twins >= 0)
     own = answers.resemblance(rows, twins[rows])[:, None]
     agreeing = (answers.new[rows] == answers.study[twins[rows]]).mean(axis=1)
-    near = answers.resemblance(rows[:, None], answers.compared) >= _NEARLY_ALL * own
-    unusual = ~(near & (answers.compared != twins[rows, None])).any(axis=1)
-    sure = beyond_chance(unusual & (agreeing >= _NEARLY_ALL), np.exp(-own[:, 0]), _FALSE_MATCHES)
+    unusual, each_alone = agreeing >= _NEARLY_ALL, np.arange(len(answers.study))
+    unusual[unusual] = answers.resemble_no_other(rows[unusual], twins[rows[unusual]], each_alone)
+    sure = beyond_chance(unusual, np.exp(-own[:, 0]), _FALSE_MATCHES)
 
     # A later visit changes some answers, so the other namesakes are judged together. Each is held
     # against its neighbours in the file, since two files may be sorted alike, as by age.
