@@ -45,7 +45,9 @@ _HINTS = {
 _PATTERNS = {hint: re.compile(pattern) for hint, pattern in _HINTS.items()}
 _UNIT = re.compile(
     r"(?<!\d )\b(kg|g|lbs?|cm|mm|inches|years|yrs|months|weeks|days|hours|hrs|minutes|mins|"
-    r"hh? mm|mm ss)$"
+    r"hh? mm|mm ss)$|"
+    # These are units only after such a word: spo2_min is a minimum.
+    r"(?:height|length|neck|waist) (in|m)$|(?:latency|duration|tst|waso) (min|sec)$|\bage (mo)$"
 )
 
 
@@ -64,4 +66,4 @@ def hints(name: str, *meanings: str) -> bool:
 def named_unit(column: Column) -> str:
     """The unit that ends a name such as `weight_kg` or `Age (months)`."""
     match = _UNIT.search(_words(column.name))
-    return unit_named(match[1].replace(" ", ":")) if match else ""
+    return unit_named(match[match.lastindex or 0].replace(" ", ":")) if match else ""

@@ -154,6 +154,8 @@ def _measured(
     low, high = reading.range or reading.seen or (-np.inf, np.inf)
     if not unit and (stated := unit_counts(column, amounts)) and reading.seen:
         unit = fitting_unit(column, amounts, stated, *reading.span) or ""
+        # 120 cm is near enough to a study's 35 to 70, which are inches.
+        unit = unit if unit and low <= np.nanmedian(amounts.in_unit(unit)) <= high else ""
     never_zero = hints(column.name, "never zero", "age") and low > 0
     codes = sorted(ZERO_WORDS) if never_zero or low > high / 10 > 0 else []
     if not reading.range:

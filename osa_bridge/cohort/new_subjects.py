@@ -75,8 +75,8 @@ def subjects_of(table: Table, codebook: Codebook, log: Log) -> NewSubjects:
     _require_columns(table, readings, codebook)
     in_use = {plain_number(code) for r in codebook.readings.values() for code in r.missing}
     read = {v.name: read_answers(table, v, readings[v.name], in_use) for v in codebook.variables}
-    # The variables of one column say the same of it, and it is said once.
-    columns = {readings[name].column or name: new for name, new in read.items()}
+    # The choices of one column say the same of it, and it is said once.
+    columns = {(r.choice and r.column) or name: read[name] for name, r in readings.items()}
     if misfits := [f'Column "{name}" {new.misfit}.' for name, new in columns.items() if new.misfit]:
         raise InputError(
             f"The new data does not fit the study's. {' '.join(misfits)} Write the cells as the "

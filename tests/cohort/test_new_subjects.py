@@ -257,3 +257,17 @@ def test_reading_new_subjects_loads_no_guessing_and_no_other_formats_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     unused = {"osa_bridge.cohort.guessing", "pyreadstat", "python_calamine", "rdata"}
     assert not unused & set(loaded)
+
+
+def test_centimetres_are_converted_or_withheld_where_the_study_had_inches():
+    frame = children(height_in=[35, 50, 70], stature=[35, 50, 70])
+    new = frame.head(1).assign(height_in="127 cm", stature="127 cm")
+    new = read_new_subjects(new, load(frame).cohort.codebook)
+    assert new.answers["height_in"].item() == 50
+    assert '"stature" has a unit' in new.withheld.item()
+
+
+def test_each_half_of_a_blood_pressure_has_its_own_note():
+    frame = children(bp=["110/70", "100/60", "95/55"])
+    new = read_new_subjects(frame.head(1).assign(bp="135/60"), load(frame).cohort.codebook)
+    assert new.notes.item() == '"bp: systolic": a value outside the study\'s 95 to 110 kept.'
