@@ -49,7 +49,8 @@ def _grid_log_odds(
     shaping, found = kind().get_params().keys() - {"iss"}, []
     for shape, candidates in groupby(grid, lambda each: {k: each.get(k) for k in shaping}):
         model = kind(**shape).fit(X, y)
-        tree, known, asked = model.network_.tree, model._new_inputs(X), model._new_inputs(new)
+        known, asked = (model._model_inputs(rows) for rows in (X, new))
+        tree = model.network_.tree
         networks = (_fitted(tree, known, y, each.get("iss", model.iss)) for each in candidates)
         found += [network.log_odds(asked) for network in networks]
     return np.array(found)

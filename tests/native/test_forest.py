@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.native.forest import trees
 from osa_bridge.native.forest.bins import Ranked
 from tests.native.samples import by_level
 
@@ -334,3 +335,16 @@ NO_REPEATS = {
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", [native.RandomForest, native.RandomForestRegressor])
+def test_a_forest_grown_a_few_trees_at_a_time_is_the_same_forest(kind, monkeypatch):
+    X, y = cohort(4, 60, 9)
+    whole = kind(ntree=20, importance=True, random_state=1).fit(X, y)
+    monkeypatch.setattr(trees, "_NODES_AT_ONCE", 3 * 2 * 61)
+    in_parts = kind(ntree=20, importance=True, random_state=1).fit(X, y)
+    for ours, expected in zip(in_parts.forest_, whole.forest_, strict=True):
+        assert_array_equal(ours, expected)
+    arrays = [name for name, value in vars(whole).items() if isinstance(value, np.ndarray)]
+    for name in [*arrays, "permutation_importance_", "oob_errors_"]:
+        assert_array_equal(getattr(in_parts, name), getattr(whole, name))

@@ -28,9 +28,11 @@ def quantised_forest(
     counting = Counting.of(inputs, np.rint((values - low) / step).astype(np.int64))
     sample = Sample.of(np.zeros(len(values), np.int64), [sample_size], replace=True)
     growth = Growth.of(columns, mtry, _NODESIZE, sample_size)
-    forest = Forest.with_room(ntree, sample_size)
-    _grow_all(forest, inputs, sample, growth, counting, low, step, stream)
-    return forest.trimmed()
+
+    def grow_some(forest: Forest, _: slice) -> None:
+        _grow_all(forest, inputs, sample, growth, counting, low, step, stream)
+
+    return Forest.grown(ntree, sample_size, grow_some)
 
 
 @kernel

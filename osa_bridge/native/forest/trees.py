@@ -1,5 +1,6 @@
 """What the trees for classes and for numbers share: their nodes, their growth and their use."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from osa_bridge.native.kernels import inlined, kernel, view
 from osa_bridge.native.random.stream import Stream, scaled_index, uniform
 
 Nodes = NDArray[np.void]
+_NODES_AT_ONCE = 2**20
 
 NODE = np.dtype([("column", np.int32), ("left", np.uint32), ("value", np.float64)])
 """A split sends a row to node `left` if its `column` is at most `value`, and else to `left + 1`.
@@ -148,13 +150,23 @@ class Forest(NamedTuple):
     roots: Integers
 
     @classmethod
-    def with_room(cls, ntree: int, leaves: int) -> "Forest":
-        return cls(np.empty(ntree * (2 * leaves - 1), NODE), np.zeros(ntree + 1, np.int64))
+    def grown(cls, ntree: int, leaves: int, grow: Callable[["Forest", slice], None]) -> "Forest":
+        """`grow` fills a forest with the trees of a slice, which have up to `leaves` leaves each.
 
-    def trimmed(self) -> "Forest":
-        """Give back the unused room. A copy would double the peak memory of a large forest."""
-        self.nodes.resize(self.roots[-1], refcheck=False)
-        return self
+        Few trees need more than a fraction of that room, so it is lent to some at a time.
+        """
+        room, nodes, roots = 2 * leaves - 1, np.empty(0, NODE), np.zeros(ntree + 1, np.int64)
+        at_once = min(ntree, max(1, _NODES_AT_ONCE // room))
+        spare = np.empty(at_once * room, NODE)
+        for first in range(0, ntree, at_once):
+            count, start = min(at_once, ntree - first), len(nodes)
+            part = cls(spare[: count * room], np.zeros(count + 1, np.int64))
+            grow(part, slice(first, first + count))
+            roots[first : first + count + 1] = start + part.roots
+            # In place, since a copy would double the peak memory of a large forest.
+            nodes.resize(start + part.roots[-1], refcheck=False)
+            nodes[start:].view(np.uint8)[:] = spare[: part.roots[-1]].view(np.uint8)
+        return cls(nodes, roots)
 
     def predict(self, X: Floats) -> Floats:
         """The mean over the trees."""
