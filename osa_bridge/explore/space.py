@@ -36,7 +36,8 @@ def unit_range(X: ArrayLike) -> Floats:
     """
     rows = as_rows(X)
     span = np.ptp(rows, axis=0)
-    return (rows - rows.min(axis=0)) / np.where(span > 0, span, 1)
+    shifted = rows - rows.min(axis=0)
+    return np.divide(shifted, np.where(span > 0, span, 1), out=shifted)
 
 
 def _cosines(rows: Floats) -> Floats:

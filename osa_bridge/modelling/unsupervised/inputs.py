@@ -61,7 +61,7 @@ class Inputs:
         """
         if not self.settings.leak_free:
             return numbers
-        nominal, numbers = {}, numbers.copy()
+        nominal, numbers = {}, numbers.copy(deep=False)
         for name in (v.name for v in self.cohort.variables if v.kind == "nominal"):
             if name in numbers:
                 answers = self.cohort.answers[name].cat.remove_unused_categories()
@@ -73,9 +73,10 @@ class Inputs:
     def scaled(self) -> pd.DataFrame:
         """The completed answers, each running from 0 to 1."""
         numbers = self.encoded(self.filled)
+        scaled = unit_range(numbers)
         # Two nominal answers differ in two indicators. Halved, the item weighs as any other.
-        weights = np.where(numbers.columns.isin(self.filled.columns), 1, 0.5)
-        return pd.DataFrame(unit_range(numbers) * weights, numbers.index, numbers.columns)
+        scaled[:, ~numbers.columns.isin(self.filled.columns)] /= 2
+        return pd.DataFrame(scaled, numbers.index, numbers.columns, copy=False)
 
     def draw(self, rows: int, most: int) -> np.ndarray:
         """The positions of at most `most` of `rows` rows, drawn without looking at the outcome."""
