@@ -14,7 +14,6 @@ from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import CARD, REPORT, Run
 from osa_bridge.study.pipeline import Monitor
-from osa_bridge.study.reporting import summarise
 from osa_bridge.wording import counted, printable
 
 WIDTH = 100
@@ -105,6 +104,8 @@ def monitoring() -> Iterator[Monitor]:
 
 
 def print_summary(run: Run) -> None:
+    from osa_bridge.study.reporting import summarise
+
     say()
     summary = summarise(run)
     for title, frame in summary.tables.items():

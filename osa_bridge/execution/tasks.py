@@ -1,11 +1,9 @@
 """A unit of work, and its result in a form that crosses processes and rests in the journal."""
 
-import gc
 import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -61,18 +59,10 @@ def without_result(key: FitKey, status: Status, reason: str) -> TaskResult:
     return TaskResult({"fits": _pack(row)}, failed=status == "failed")
 
 
-@cache
-def _imported(name: str) -> Callable[..., Tables]:
-    job: Callable[..., Tables] = resolve_name(name)
-    # Otherwise every full collection would walk through the libraries that this has loaded.
-    gc.freeze()
-    return job
-
-
 def perform(task: Task, filled: bytes | None = None) -> TaskResult:
     """Run a task. Whatever goes wrong becomes a row that says why."""
     try:
-        job = _imported(task.job) if isinstance(task.job, str) else task.job
+        job = resolve_name(task.job) if isinstance(task.job, str) else task.job
         started = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)

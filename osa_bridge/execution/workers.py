@@ -1,12 +1,14 @@
 """Worker processes on this machine. R is neither thread-safe nor fork-safe, and it can crash."""
 
+import gc
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
@@ -42,6 +44,13 @@ def _follow_parent(lifeline: Connection) -> None:
     threading.Thread(target=exit_at_end_of_file, daemon=True).start()
 
 
+def load(modules: Sequence[str]) -> None:
+    """Import these, and spare every later collection of garbage the walk through them."""
+    for name in modules:
+        import_module(name)
+    gc.freeze()
+
+
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
     """A process started now inherits the hold, so Ctrl-C cannot break into its first imports."""
@@ -68,9 +77,21 @@ class LocalWorkers:
             if future.done():
                 del self._latest[executor]
                 return executor
+        return self._new_executor()
+
+    def _new_executor(self) -> loky.ProcessPoolExecutor:
         return loky.ProcessPoolExecutor(
             1, initializer=_follow_parent, initargs=(self._lifeline,), env=FRUGAL_ENVIRONMENT
         )
+
+    def start(self, modules: Sequence[str]) -> None:
+        """Start every process now, on loading these, so that the caller can use the wait."""
+        idle: Future[None] = Future()
+        idle.set_result(None)
+        for _ in range(self.capacity):
+            with _interrupts_held():
+                self._latest[executor := self._new_executor()] = idle
+                executor.submit(load, modules)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
         while True:
@@ -92,11 +113,14 @@ def count_jobs(jobs: int | None) -> int:
 
 
 @contextmanager
-def local_workers(jobs: int) -> Iterator[Workers]:
+def local_workers(jobs: int, loading: Sequence[str] = ()) -> Iterator[Workers]:
+    """Processes start when they are first needed, or at once if they have modules to load."""
     lifeline, held_open = Pipe(duplex=False)
     workers = LocalWorkers(jobs, lifeline)
     with lifeline, held_open:
         try:
+            if loading:
+                workers.start(loading)
             yield workers
         finally:
             workers.kill()

@@ -1,15 +1,13 @@
 """Drawing figures in two processes. Nothing heavy is imported, so the second can start early."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from osa_bridge.execution.workers import Workers
+from osa_bridge.execution.workers import Workers, load
 
 if TYPE_CHECKING:
     from osa_bridge.report.blocks import Figure, Picture
@@ -20,15 +18,9 @@ _LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline", "scipy.o
 """The last is for the layout of the Mapper graphs."""
 
 
-def _load() -> None:
-    for name in _LIBRARIES:
-        import_module(name)
-    gc.freeze()  # Or the collector would search the libraries for garbage.
-
-
 def second_process(workers: Workers) -> Submit:
     """Have one of this machine's workers load what drawing needs. Gives the way to call on it."""
-    loading = workers.submit(_load)
+    loading = workers.submit(load, _LIBRARIES)
 
     def submit(*call: Any) -> Future[Any]:
         # A busy worker would be passed over for a new one.

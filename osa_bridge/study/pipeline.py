@@ -3,6 +3,7 @@
 import sysconfig
 from contextlib import AbstractContextManager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from osa_bridge.cohort import save_cleaned
@@ -21,7 +22,7 @@ from osa_bridge.results.manifest import Manifest, Settings
 from osa_bridge.results.schema import FitKey
 from osa_bridge.results.store import Run
 from osa_bridge.study.computing import compute
-from osa_bridge.study.reporting import write_report
+from osa_bridge.study.plan import JOBS
 from osa_bridge.study.resuming import is_up_to_date, refuse_another_study
 
 
@@ -35,7 +36,7 @@ class Monitor:
 
 def _workers(settings: Settings, jobs: int, address: str | None) -> AbstractContextManager[Workers]:
     if not address:
-        return local_workers(jobs)
+        return local_workers(jobs, loading=[JOBS])
     # A package must be installed on the cluster; loose files are sent, their imports first.
     loose = [name for name in settings.methods if is_users_own(name) and "." not in name]
     files = [
@@ -66,6 +67,10 @@ def run_study(
             return earlier
 
         with open_journal(folder) as journal, _workers(settings, jobs, scheduler) as workers:
+            # Here, while the workers start, and not later while they would wait.
+            from osa_bridge.study.reporting import write_report
+
+            import_module("osa_bridge.report.drawing")
 
             def run_all(tasks: list[Task], before: int) -> dict[FitKey, TaskResult]:
                 def progressed(done: int, total: int) -> None:

@@ -15,7 +15,7 @@ from osa_bridge.modelling.splits import FINAL, Mask
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import FitKey
 
-_JOBS = "osa_bridge.study.jobs"
+JOBS = "osa_bridge.study.jobs"
 GEOMETRY = "osa_bridge.modelling.unsupervised.clustering:geometry"
 MOST_SHUFFLED_SPLITS = 10
 ENOUGH_SHUFFLED_ROWS = 3_000
@@ -55,18 +55,18 @@ class _Planner:
         else:
             scope = self.everything if self.has_blanks[subset] else subset
             key = FitKey(scope, imputer, METHODS[imputer].engine(self.settings.engine))
-        self.imputations.setdefault(key, self._on_split(key, f"{_JOBS}:imputation", None))
+        self.imputations.setdefault(key, self._on_split(key, f"{JOBS}:imputation", None))
         return key
 
     def classification(self, method_id: str, subset: str, split: int) -> Task:
         method = method_for(method_id)
         key = FitKey(subset, method_id, method.engine(self.settings.engine), split=split)
         if method.has_card:
-            task = self._on_split(key, f"{_JOBS}:classification", None)
+            task = self._on_split(key, f"{JOBS}:classification", None)
             limits = self.cleaned.labelled.codebook.score_limits
             return replace(task, inputs=_digest(task.inputs, limits))
         return self._on_split(
-            key, f"{_JOBS}:classification", self.imputation(method.imputer, subset, split)
+            key, f"{JOBS}:classification", self.imputation(method.imputer, subset, split)
         )
 
     def description(self, key: FitKey, job: str, imputer: str) -> Task:
@@ -74,7 +74,7 @@ class _Planner:
         # What is described on one subset depends on which others the run has.
         others = [(name, self.columns[name]) for name in (*self.settings.subsets, needs.subset)]
         return Task(
-            key, f"{_JOBS}:description", (job, self.cleaned, self.settings), needs, _digest(others)
+            key, f"{JOBS}:description", (job, self.cleaned, self.settings), needs, _digest(others)
         )
 
 
@@ -93,7 +93,7 @@ def plan_reliance(tasks: list[Task], chosen: pd.Series, fits: pd.DataFrame) -> l
         if cohort.outcome[test].nunique() > 1 and rows < ENOUGH_SHUFFLED_ROWS:
             rows += min(test.sum(), MOST_ROWS)
             key, arguments = replace(fit.key, variant="reliance"), (*fit.arguments, recipe)
-            planned.append(replace(fit, key=key, job=f"{_JOBS}:shuffling", arguments=arguments))
+            planned.append(replace(fit, key=key, job=f"{JOBS}:shuffling", arguments=arguments))
     return [*(by_key[task.needs] for task in planned if task.needs), *planned]
 
 

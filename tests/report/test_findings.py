@@ -179,7 +179,7 @@ def test_a_split_whose_cut_flags_everyone_is_marked(stored_run):
 
 
 def test_a_final_model_whose_cut_flags_everyone_is_marked(tmp_path, monkeypatch):
-    monkeypatch.setattr("osa_bridge.study.pipeline.write_report", lambda *_: None)
+    monkeypatch.setattr("osa_bridge.study.reporting.write_report", lambda *_: None)
     # A third of the cases answer as all of the controls do, so no cut finds 90% and clears any.
     frame = pd.DataFrame({"osa": np.arange(300) % 2, "snores": "no"})
     frame.loc[(frame["osa"] == 1) & (frame.index % 3 > 0), "snores"] = "yes"

@@ -16,7 +16,7 @@ WORDS = ["never", "rarely", "sometimes", "often", "always"]
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr("osa_bridge.study.pipeline.write_report", lambda *_: None)
+    monkeypatch.setattr("osa_bridge.study.reporting.write_report", lambda *_: None)
 
 
 def test_each_split_and_the_run_choose_the_best_held_out_auc(finished):

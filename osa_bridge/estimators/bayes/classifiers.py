@@ -60,6 +60,8 @@ class NetworkClassifier(LogOddsClassifier):
                 for index, dtype in enumerate(dtypes)
                 if isinstance(dtype, pd.CategoricalDtype)
             }
+        if isinstance(X, np.ndarray) and X.dtype == np.float64 and np.isfinite(X).all():
+            return super()._validate(X, **options)
         if any(not isinstance(dtype, np.dtype) or dtype.kind == "O" for dtype in dtypes):
             X = pd.DataFrame(X).astype(object)
         return validate_data(self, X, dtype=None, ensure_all_finite=False, **options)
