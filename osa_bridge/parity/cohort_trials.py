@@ -34,7 +34,7 @@ def cohort_trials(
     settings: Settings,
 ) -> list[Trial]:
     if method.kind == "exploration":
-        numbers, filled = _numbers(method, cohort, cohort, settings.leak_free)
+        numbers, filled = _numbers(method, cohort, np.ones(len(cohort.outcome), bool), settings)
         whole = Trial("all rows", method.kind, (filled,), treatment=(_CODED,))
         return [replace(whole, case=(numbers,), filled=whole)]
     trials = []
@@ -44,17 +44,18 @@ def cohort_trials(
         if method.kind == "imputation":
             trials.append(_imputation(replace(trial, name=f"draw {split}"), cohort, random))
         else:
-            trials.append(_split(trial, method, cohort, test, settings.leak_free, random))
+            trials.append(_split(trial, method, cohort, test, settings, random))
     return trials
 
 
 def _numbers(
-    method: Method, cohort: Cohort, train: Cohort, leak_free: bool
+    method: Method, cohort: Cohort, train: Mask, settings: Settings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """With blanks, and with medians for them: an imputer's fault must not reach this verdict."""
-    numbers = Imputation(METHODS[method.imputer], "native", train, leak_free, 0).numbers
-    medians = numbers(train.answers).quantile(0.5, interpolation="lower")
-    return (given := numbers(cohort.answers)), given.fillna(medians)
+    coder = Imputation(METHODS[method.imputer], "native", cohort.rows(train), settings.leak_free, 0)
+    given = coder.numbers(cohort.answers)
+    medians = given[train].quantile(0.5, interpolation="lower").to_numpy()
+    return given, given.where(given.notna(), np.broadcast_to(medians, given.shape))
 
 
 def _drawn(table: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
@@ -66,11 +67,11 @@ def _split(
     method: Method,
     cohort: Cohort,
     test: Mask,
-    leak_free: bool,
+    settings: Settings,
     random: np.random.Generator,
 ) -> Trial:
-    train = cohort.rows(~test)
-    numbers, filled = _numbers(method, cohort, train, leak_free)
+    train, leak_free = cohort.rows(~test), settings.leak_free
+    numbers, filled = _numbers(method, cohort, ~test, settings)
     encoding = "numbers" if method.encoding == "scaled" else method.encoding
     encoder = Encoder(encoding, leak_free).fit(train, filled[~test])
     X, y = encoder.transform(filled), train.outcome.to_numpy()

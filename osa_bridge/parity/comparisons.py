@@ -22,7 +22,7 @@ from osa_bridge.modelling.splits import draw_sample, draw_test_sets
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.parity.cohort_trials import cohort_trials
 from osa_bridge.parity.implementations import Candidate, Registered, Scripted
-from osa_bridge.parity.probes import chosen
+from osa_bridge.parity.probes import MOST_CLASSES, chosen
 from osa_bridge.parity.recording import Recording, Source
 from osa_bridge.parity.trials import SUPERVISED, Trial, for_imputers, users_own
 from osa_bridge.results.manifest import Manifest, MethodInfo, Settings
@@ -30,7 +30,6 @@ from osa_bridge.study.options import Names, choose_settings, new_manifest, some_
 from osa_bridge.wording import one_of
 
 FEWEST_ROWS = 50
-_MOST_CLASSES = 10
 _FOR_COHORTS = (
     "data",
     "study",
@@ -77,7 +76,7 @@ def _methods(
             raise InputError(f"Say what to compare with {path}: --candidate module:factory")
         outcomes = pd.Series([] if y is None else np.ravel(y)).dropna().drop_duplicates()
         is_number = outcomes.dtype.kind in "iuf" and (
-            len(outcomes) > _MOST_CLASSES or (outcomes % 1).any()
+            len(outcomes) > MOST_CLASSES or (outcomes % 1).any()
         )
         kind: Any = "regressor" if is_number else "classifier"
         return {path.stem: Method(path.stem, path.name, candidate.name, kind=kind)}

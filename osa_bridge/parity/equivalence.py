@@ -103,10 +103,10 @@ def gap_when_clear(
 
     `draw` gives those answers from so many seeds. A recording's end is a last look.
     """
-    sides = draw(looks[0])
+    gap = measure(*(sides := draw(looks[0])))
     with suppress(NotRecordedError):
         for seeds in looks[1:]:
-            if measure(*sides).against(margin) != "inconclusive":
+            if gap.against(margin) != "inconclusive":
                 break
-            sides = draw(seeds)
-    return measure(*sides), *sides
+            gap = measure(*(sides := draw(seeds)))
+    return gap, *sides

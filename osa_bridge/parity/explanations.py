@@ -67,11 +67,10 @@ def _of_risks(reference: Floats, candidate: Floats, y: np.ndarray) -> Cause | No
 
 def known_cause(trial: Trial, reference: Floats, candidate: Floats) -> Cause | None:
     """The slip that turns R's answer into the candidate's."""
-    is_binary = trial.kind == "classifier" and len(trial.outcome.categories) == 2
     # A port that reached a probe has given probabilities before.
-    if is_binary and trial.is_derived and np.isin(candidate, (0, 1)).all():
+    if trial.is_binary and trial.is_derived and np.isin(candidate, (0, 1)).all():
         return "Its probabilities are all 0 or 1 there.", "Look for a singular matrix or overflow."
-    if is_binary and (found := _of_risks(reference, candidate, trial.outcome.codes)):
+    if trial.is_binary and (found := _of_risks(reference, candidate, trial.outcome.codes)):
         return found
     difference = worst([Pair((), reference, candidate, [None])], [reference != candidate])
     # Nothing of an estimator's answer can be declared free.

@@ -16,7 +16,7 @@ from osa_bridge.parity.cases import CaseVerdict, Judge
 from osa_bridge.parity.differences import Tolerance
 from osa_bridge.parity.freedoms import Free, Freedoms
 from osa_bridge.parity.pairing import is_blank
-from osa_bridge.parity.probes import PROBES, chosen, derive, not_exercised
+from osa_bridge.parity.probes import PROBES, Prober, chosen, not_exercised
 from osa_bridge.parity.recording import Answer, Mode, Source, answering
 from osa_bridge.parity.shrinking import affordable_tries, shrink
 from osa_bridge.parity.verdicts import FAILING, PASSING, Verdict
@@ -89,16 +89,16 @@ def _checked(cases: Iterable[Case]) -> dict[str, Case]:
     return named
 
 
-def _probed(judge: Judge, name: str, origin: str, case: Case) -> _Trial:
+def _probed(judge: Judge, name: str, origin: str, prober: Prober) -> _Trial:
     found = CaseVerdict("not_comparable", "nothing in the cases to change")
-    for derived in derive(name, case):
+    for derived in prober.forms(name):
         if judge.from_r(derived, about=f'the probe "{name}"').status == "ok":
             found = judge.verdict(derived)
             if found.verdict in ("inconclusive", "not_comparable"):
                 found = CaseVerdict("not_comparable", "R's answer settles nothing")
             return _Trial(name, derived, found, origin)
         found = CaseVerdict("not_comparable", "R refuses it")
-    return _Trial(name, case, found, origin)
+    return _Trial(name, prober.case, found, origin)
 
 
 def _trials(judge: Judge, cases: dict[str, Case], probes: list[str]) -> Iterator[_Trial]:
@@ -107,8 +107,9 @@ def _trials(judge: Judge, cases: dict[str, Case], probes: list[str]) -> Iterator
     is_failing = any(trial.found.verdict in FAILING for trial in own)
     if not is_failing or judge.source.mode == "record":
         for trial in own:
-            if trial.found.reference and trial.found.reference.status == "ok":
-                yield from (_probed(judge, name, trial.name, trial.case) for name in probes)
+            if trial.found.reference and trial.found.reference.status == "ok" and probes:
+                prober = Prober(trial.case)
+                yield from (_probed(judge, name, trial.name, prober) for name in probes)
 
 
 def _failure(judge: Judge, port: PythonFunction, trial: _Trial) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from osa_bridge.errors import InputError
 from osa_bridge.parity.arguments import Case, Tables, tables_of, with_tables
@@ -17,50 +18,57 @@ from osa_bridge.wording import suggestion
 
 FEW_ROWS = 5
 _WIDE_ROWS = 8
-_MOST_CLASSES = 10
+MOST_CLASSES = 10
+"""A column of whole numbers with more values than this holds measurements."""
 _OFFSET = 1e5
 """In standard deviations: enough to spoil a variance that is computed from a sum of squares."""
 
-
-def _is_number(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf"
+Column = tuple[int, int]
+"""An argument's place in its case, and the column's place in that argument."""
 
 
 def _is_class(column: pd.Series) -> bool:
     if column.dtype.kind == "f":
         return column.nunique() == 2
-    return column.dtype.kind in "Obiu" and 2 <= column.nunique() <= _MOST_CLASSES
+    return column.dtype.kind in "Obiu" and 2 <= column.nunique() <= MOST_CLASSES
 
 
-class _Data:
-    """The arguments that hold data, and which of their columns are measurements."""
+class Prober:
+    """Derives the probes of one case. The argument at the place `outcome` only ever loses rows."""
 
-    def __init__(self, tables: Tables, outcome: int | None) -> None:
-        self.tables, self.outcome = tables, outcome
+    def __init__(self, case: Case, outcome: int | None = None) -> None:
+        self.case, self.outcome, self.tables = case, outcome, tables_of(case)
+        self.columns = {
+            (place, index): column
+            for place, table in self.tables.items()
+            for index, (_, column) in enumerate(table.items())
+        }
         numbers = [
-            (place, index)
-            for place, index, column in self.columns()
-            if place != outcome and _is_number(column) and column.nunique() > 2
+            each
+            for each, column in self.columns.items()
+            if each[0] != outcome and column.dtype.kind in "iuf" and column.nunique() > 2
         ]
         # Beside fractions, whole numbers are likely to be counts or codes.
-        fractions = [(p, i) for p, i in numbers if tables[p].dtypes.iloc[i].kind == "f"]
+        fractions = [each for each in numbers if self.columns[each].dtype.kind == "f"]
         self.measurements = fractions or numbers
-        measured = (tables[place].iloc[:, index] for place, index in reversed(self.measurements))
+        measured = (self.columns[each] for each in reversed(self.measurements))
         self._first = {column.name: column for column in measured}
 
-    def columns(self) -> Iterator[tuple[int, int, pd.Series]]:
-        for place, table in self.tables.items():
-            for index, (_, column) in enumerate(table.items()):
-                yield place, index, column
+    def forms(self, name: str) -> Iterator[Case]:
+        """The forms of one probe, of which the first that R accepts is to be used.
 
-    def changed(
-        self, change: Callable[[pd.Series], Any], where: Iterable[tuple[int, int]]
-    ) -> Tables:
-        tables: Tables = {}
-        for place, index in where:
-            if place not in tables:
-                tables[place] = self.tables[place].copy()
-            tables[place].isetitem(index, change(self.tables[place].iloc[:, index]))
+        There are none if the case has nothing for the probe to change.
+        """
+        if self.tables:
+            yield from (with_tables(self.case, each) for each in PROBES[name](self) if each)
+
+    def changed(self, change: Callable[[pd.Series], Any], where: Iterable[Column]) -> Tables:
+        new = {each: change(self.columns[each]) for each in where}
+        tables, columns = {}, self.columns | new
+        for place in dict.fromkeys(place for place, _ in new):
+            table = self.tables[place]
+            own = {index: columns[place, index] for index in range(table.shape[1])}
+            tables[place] = pd.DataFrame(own, table.index).set_axis(table.columns, axis=1)
         return tables
 
     def measured(self, change: Callable[[pd.Series], Any]) -> Iterator[Tables]:
@@ -76,55 +84,58 @@ class _Data:
         """The first measurement with this column's name, so that X and X_test change alike."""
         return self._first[column.name]
 
-    def classes(self, rows: int) -> list[pd.Series]:
-        """The columns of this length that hold classes, the outcome first."""
-        found = [
-            (place != self.outcome, column)
-            for place, index, column in self.columns()
-            if len(column) == rows and _is_class(column) and (place, index) not in self.measurements
-        ]
-        return [column for _, column in sorted(found, key=lambda each: each[0])]
+    def classes(self, rows: int) -> pd.Series | None:
+        """The first column of this length that holds classes: the outcome, if it does."""
+        others = self.columns.keys() - self.measurements
+        in_order = sorted(others, key=lambda each: (each[0] != self.outcome, each))
+        columns = (self.columns[each] for each in in_order)
+        return next((each for each in columns if len(each) == rows and _is_class(each)), None)
 
     def first_rows(self, count: int) -> Tables:
         """So many rows of each argument, taken from each class in turn."""
         tables = {}
         for place, table in self.tables.items():
             rows = np.arange(len(table))
-            for column in self.classes(len(table))[:1]:
+            if (column := self.classes(len(table))) is not None:
                 turns = column.groupby(pd.factorize(column)[0]).cumcount()
                 rows = np.argsort(turns.to_numpy(), kind="stable")
             tables[place] = table.iloc[np.sort(rows[:count])]
         return tables
 
 
-def _ties(data: _Data) -> Iterator[Tables]:
+def _floats(column: pd.Series) -> NDArray[np.float64]:
+    return column.to_numpy(float, na_value=np.nan)
+
+
+def _ties(data: Prober) -> Iterator[Tables]:
     def coarse(column: pd.Series) -> Any:
         """Each value becomes the nearest of a few, which two samples share if they overlap."""
-        known = data.namesake(column).dropna().to_numpy(float)
-        if not known.min() <= column.median() <= known.max():
-            known = column.dropna().to_numpy(float)
-        shares = np.linspace(0.1, 0.9, np.clip(len(known) // 3, 2, 5))
+        values, first = _floats(column), _floats(data.namesake(column))
+        own, known = values[~np.isnan(values)], first[~np.isnan(first)]
+        if not known.min() <= np.median(own) <= known.max():
+            known = own
+        shares = np.linspace(0.1, 0.9, min(max(len(known) // 3, 2), 5))
         kept = np.quantile(known, shares, method="nearest")
-        nearest = np.abs(column.to_numpy(float, na_value=np.nan)[:, None] - kept).argmin(axis=1)
-        return column.where(column.isna(), kept[nearest].astype(column.dropna().to_numpy().dtype))
+        nearest = kept[np.abs(values[:, None] - kept).argmin(axis=1)]
+        return pd.array(np.where(np.isnan(values), values, nearest), dtype=column.dtype)
 
     return data.measured(coarse)
 
 
-def _blanks(data: _Data) -> Iterator[Tables]:
+def _blanks(data: Prober) -> Iterator[Tables]:
     made = 0
 
     def blanked(column: pd.Series) -> Any:
         nonlocal made
         made += 1
-        numbers = column.to_numpy(float, copy=True, na_value=np.nan)
+        numbers = _floats(column).copy()
         numbers[made % len(numbers)] = NA
         return numbers
 
     return data.measured(blanked)
 
 
-def _constant_column(data: _Data) -> Iterator[Tables]:
+def _constant_column(data: Prober) -> Iterator[Tables]:
     def constant(column: pd.Series) -> Any:
         return np.full(len(column), column.dropna().iloc[0])
 
@@ -134,7 +145,7 @@ def _constant_column(data: _Data) -> Iterator[Tables]:
         yield data.changed(constant, [(place, last_of_each[place])])
 
 
-def _offset(data: _Data) -> Iterator[Tables]:
+def _offset(data: Prober) -> Iterator[Tables]:
     def shifted(column: pd.Series) -> Any:
         spread = data.namesake(column).std()
         return column + _OFFSET * 10 ** np.floor(np.log10(spread) if np.isfinite(spread) else 0)
@@ -142,12 +153,12 @@ def _offset(data: _Data) -> Iterator[Tables]:
     return data.measured(shifted)
 
 
-def _few_rows(data: _Data) -> Iterator[Tables]:
+def _few_rows(data: Prober) -> Iterator[Tables]:
     longest = max(map(len, data.tables.values()))
     return (data.first_rows(count) for count in (FEW_ROWS, 2 * FEW_ROWS) if count < longest)
 
 
-def _wide_data(data: _Data) -> Iterator[Tables]:
+def _wide_data(data: Prober) -> Iterator[Tables]:
     tables = data.first_rows(_WIDE_ROWS)
     widths = [table.shape[1] for table in tables.values()]
     # Column j of every table is made from its own column j, so that X and X_test stay alike.
@@ -164,9 +175,9 @@ def _wide_data(data: _Data) -> Iterator[Tables]:
         yield tables
 
 
-def _rare_class(data: _Data) -> Iterator[Tables]:
+def _rare_class(data: Prober) -> Iterator[Tables]:
     for rows in sorted({len(table) for table in data.tables.values()}, reverse=True):
-        for column in data.classes(rows)[:1]:
+        if (column := data.classes(rows)) is not None:
             codes = pd.factorize(column)[0]
             is_rare = codes == np.bincount(codes[codes >= 0]).argmin()
             for count in (1, 2, 4):
@@ -174,7 +185,7 @@ def _rare_class(data: _Data) -> Iterator[Tables]:
                     yield {p: table[kept] for p, table in data.tables.items() if len(table) == rows}
 
 
-def _unseen_level(data: _Data) -> Iterator[Tables]:
+def _unseen_level(data: Prober) -> Iterator[Tables]:
     def unseen(column: pd.Series) -> Any:
         if isinstance(column.dtype, pd.CategoricalDtype):
             levels = column.cat.categories
@@ -188,8 +199,8 @@ def _unseen_level(data: _Data) -> Iterator[Tables]:
 
     found = [
         (place, index, column)
-        for place, index, column in data.columns()
-        if place != data.outcome and _is_class(column) and column.dtype.kind == "O"
+        for (place, index), column in data.columns.items()
+        if place != data.outcome and column.dtype.kind == "O" and _is_class(column)
         if column.dtype == "category" or pd.api.types.is_string_dtype(column.dropna())
     ]
     for place, index, column in found[-1:]:
@@ -197,7 +208,7 @@ def _unseen_level(data: _Data) -> Iterator[Tables]:
         yield data.changed(unseen, [(place, index)])
 
 
-PROBES: dict[str, Callable[[_Data], Iterator[Tables]]] = {
+PROBES: dict[str, Callable[[Prober], Iterator[Tables]]] = {
     "ties": _ties,
     "blanks": _blanks,
     "constant column": _constant_column,
@@ -220,18 +231,6 @@ def chosen(probes: bool | str | Iterable[str] | None) -> list[str]:
         if name not in PROBES:
             raise InputError(f'There is no probe "{name}". {suggestion(name, PROBES)}')
     return names
-
-
-def derive(name: str, case: Case, outcome: int | None = None) -> Iterator[Case]:
-    """The forms of one probe, of which the first that R accepts is to be used.
-
-    There are none if the case has nothing for the probe to change. The argument at the place
-    `outcome` only ever loses rows.
-    """
-    if tables := tables_of(case):
-        for changed in PROBES[name](_Data(tables, outcome)):
-            if changed:
-                yield with_tables(case, changed)
 
 
 def not_exercised(reasons: Mapping[str, str]) -> str:

@@ -1,6 +1,6 @@
 """Trying an estimator on the probes of a trial that it passed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,19 +18,22 @@ from osa_bridge.parity.verdicts import PASSING, Finding
 from osa_bridge.wording import listed
 
 
-def _forms(sides: Sides, trial: Trial) -> Iterator[tuple[str, list[Trial]]]:
+def _forms(sides: Sides, trial: Trial) -> Iterator[tuple[str, Iterable[Trial]]]:
     asked = sides.comparison
     names = chosen(True if asked.probes is None else asked.probes)
-    yield from ((name, list(trial.probes(name))) for name in names)
-    is_binary = trial.kind == "classifier" and len(trial.outcome.categories) == 2
+    yield from ((name, trial.probes(name)) for name in names)
+    is_twin = not isinstance(asked.candidate, Candidate)
     # A user's port need not take more classes than its data has.
-    if is_binary and asked.probes in (None, True) and not isinstance(asked.candidate, Candidate):
+    if trial.is_binary and is_twin and asked.probes in (None, True):
         yield "three classes", [trial.with_three_classes()]
 
 
-def _probed(sides: Sides, judge: TrialJudge, forms: list[Trial], is_first: bool) -> Finding | str:
+def _probed(
+    sides: Sides, judge: TrialJudge, forms: Iterable[Trial], is_first: bool
+) -> Finding | str:
     """The finding on the first form of a probe that R accepts, or why there is none."""
     takes_blanks = sides.comparison.reference.takes_blanks or judge.trial.kind == "imputation"
+    probe = None
     for probe in forms:
         if (probe.has_blanks and not takes_blanks) or sides.reference(probe, 0).status != "ok":
             continue
@@ -54,7 +57,7 @@ def _probed(sides: Sides, judge: TrialJudge, forms: list[Trial], is_first: bool)
             found = replace(found, details=f"{found.details} There R warned: {said}.".strip())
         example = _example(sides, judge) if is_first else ""
         return replace(found, summary=summary, example=example)
-    return "R refuses it" if forms else "nothing to change"
+    return "R refuses it" if probe else "nothing to change"
 
 
 def _example(sides: Sides, judge: TrialJudge) -> str:

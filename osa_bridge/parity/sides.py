@@ -81,17 +81,11 @@ class Sides:
         return TrialJudge(trial, *sides, tolerance, seeded, heeds_warnings=is_script)
 
     def seconds(self, trial: Trial) -> list[float]:
-        """R's time and the candidate's, from a second fit: the first pays for starting up."""
+        """R's time and the candidate's, from the second seed: the first pays for starting up."""
         if self.source.mode == "replay":
             return [np.nan, np.nan]  # A recorded time is another machine's.
-        asked, key = self.comparison, self.key(trial, 0)
-        theirs, ours = self.reference(trial, 0), self.candidate(trial, 0)
-        if theirs.status == "ok":
-            again = self.ask(asked.reference, trial, key[1])
-            theirs = self.source.asked[key] = replace(theirs, seconds=again.seconds)
-        if ours.status == "ok":
-            ours = self.ask(asked.candidate, trial, key[1])
-        return [theirs.seconds, ours.seconds]
+        sides = (self.reference, self.candidate)
+        return [ask(trial, 1).seconds if ask(trial, 0).status == "ok" else np.nan for ask in sides]
 
 
 def record(judge: TrialJudge) -> None:

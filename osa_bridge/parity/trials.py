@@ -14,7 +14,7 @@ from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Floats
 from osa_bridge.estimators.factors import find_factors, with_codes
 from osa_bridge.parity.arguments import Case
-from osa_bridge.parity.probes import derive
+from osa_bridge.parity.probes import Prober
 from osa_bridge.parity.recording import fingerprint
 from osa_bridge.r.conversion import to_r
 from osa_bridge.results.manifest import MethodKind
@@ -53,6 +53,10 @@ class Trial:
         """A classifier's training labels, with the classes in R's order."""
         return pd.Categorical(self.case[1]).remove_unused_categories()
 
+    @property
+    def is_binary(self) -> bool:
+        return self.kind == "classifier" and len(self.outcome.categories) == 2
+
     def numbers(self, table: Any) -> Floats:
         """A table like X, with codes for its categories and NaN for its blanks."""
         return with_codes(table, find_factors(self.X)).to_numpy(np.float64, na_value=np.nan)
@@ -76,9 +80,12 @@ class Trial:
     def derived(self, name: str, case: Case) -> "Trial":
         return replace(self, name=name, case=case, filled=None, is_derived=True)
 
+    @cached_property
+    def _prober(self) -> Prober:
+        return Prober(self.case, outcome=1 if self.kind in SUPERVISED else None)
+
     def probes(self, name: str) -> Iterator["Trial"]:
-        for case in derive(name, self.case, outcome=1 if self.kind in SUPERVISED else None):
-            yield self.derived(f'the probe "{name}"', case)
+        return (self.derived(f'the probe "{name}"', case) for case in self._prober.forms(name))
 
     def reordered(self) -> "Trial":
         X, y, new = self.case

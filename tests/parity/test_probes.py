@@ -8,7 +8,7 @@ import pytest
 
 from osa_bridge import r
 from osa_bridge.parity.pasting import as_python, as_r
-from osa_bridge.parity.probes import PROBES, derive
+from osa_bridge.parity.probes import PROBES, Prober
 from osa_bridge.parity.recording import fingerprint
 from osa_bridge.parity.shrinking import shrink
 from osa_bridge.r.conversion import to_r
@@ -36,11 +36,12 @@ HOLDS = {
 @pytest.mark.parametrize("name", PROBES)
 def test_a_probe_of_an_estimators_rows_is_what_it_says_and_can_be_fitted(name):
     before = fingerprint(*map(to_r, CASE))
-    rows, outcome, new = probe = next(derive(name, CASE, outcome=1))
+    rows, outcome, new = probe = next(Prober(CASE, outcome=1).forms(name))
     assert HOLDS[name](*probe)
     assert (len(rows), {*outcome}, [*rows]) == (len(outcome), {0, 1}, [*new])
     assert fingerprint(*map(to_r, CASE)) == before
-    assert fingerprint(*map(to_r, next(derive(name, CASE, 1)))) == fingerprint(*map(to_r, probe))
+    again = next(Prober(CASE, outcome=1).forms(name))
+    assert fingerprint(*map(to_r, again)) == fingerprint(*map(to_r, probe))
 
 
 @pytest.mark.parametrize("name", PROBES)
@@ -56,7 +57,7 @@ def test_arguments_keep_their_types_and_settings_are_left_alone(name):
         "text",
     )
     for some in (case, case[2:]):
-        for probe in derive(name, some):
+        for probe in Prober(some).forms(name):
             assert [*map(type, probe)] == [*map(type, some)]
             assert probe[-2:] == some[-2:]
 
