@@ -93,8 +93,8 @@ fit_and_predict <- function(script) {
 }
 
 # A user's script gets an environment of its own, which is stored along with its model.
-fit_script <- function(x, y, code, columns) {
-  loaded <- load_code(code)
+fit_script <- function(x, y, code, columns, folder = ".") {
+  loaded <- load_code(code, folder)
   script <- require_model(loaded$scope)
   model <- script$fit(script_inputs(x, columns), factor(y, levels = 0:1))
   fitted <- list(

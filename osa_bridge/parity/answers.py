@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osa_bridge.estimators.base import Floats
+from osa_bridge.estimators.base import Floats, second_of_two
 from osa_bridge.modelling.registry import CLOSED_FORM, CONVERGED
 from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.trials import Trial
@@ -70,7 +70,8 @@ def from_script(result: Value, trial: Trial) -> Floats:
 
 
 def _flat(shares: Floats) -> Floats:
-    return shares[:, 1] if shares.shape[1] == 2 else shares.ravel()
+    """Of two classes, the second's probability. A row with any NaN has none."""
+    return second_of_two(np.where(np.isnan(shares).any(1, keepdims=True), np.nan, shares)).ravel()
 
 
 def _predictions(predicted: Any, trial: Trial) -> Floats:
@@ -111,7 +112,7 @@ def _imputed(imputer: Any, first: Any, trial: Trial) -> Floats:
     for table in tables:
         completed = _shaped(trial.numbers(pd.DataFrame(table)), X.shape, "fit_transform")
         scores = standardised(completed, X)
-        if not np.allclose(scores[~blank], standardised(X, X)[~blank], atol=CLOSED_FORM):
+        if not np.allclose(scores[~blank], standardised(X, X)[~blank], CLOSED_FORM, CLOSED_FORM):
             raise UnusableError("fit_transform changed values that were not blank")
         cells.append(scores[blank])
     return np.concatenate(cells)

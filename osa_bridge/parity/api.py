@@ -15,14 +15,13 @@ from osa_bridge.parity import plugin, runs
 from osa_bridge.parity.comparisons import Probes, comparisons_for
 from osa_bridge.parity.estimators import judged
 from osa_bridge.parity.page import write_report
-from osa_bridge.parity.recording import STAND_IN_ANSWERS, Mode, Source, answering
+from osa_bridge.parity.recording import STAND_IN_ANSWERS, Source, answering, chosen_mode
 from osa_bridge.parity.verdicts import Result, passes, tables
 from osa_bridge.results.folder import RESULTS, claim, finish
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import Run, load
 from osa_bridge.study.options import Names
 
-_MODES: tuple[Mode, ...] = ("record", "replay", "check")
 _FOR_RUNS = ("data", "other", "methods", "subsets", "out", "jobs", "listener")
 
 
@@ -50,11 +49,8 @@ def _publish(
 
 def _source(given: dict[str, Any], *, in_test: bool) -> AbstractContextManager[Source]:
     """Where R's answers come from."""
-    modes = [mode for mode in _MODES if given[mode]]
-    if len(modes) > 1:
-        raise InputError(f"--{modes[0]} cannot be used with --{modes[1]}. Give one.")
-    if modes:
-        return answering(given[modes[0]], modes[0], afresh=True)
+    if mode := chosen_mode(given):
+        return answering(given[mode], mode, afresh=True)
     reason = r.why_unavailable()
     if all(given[name] is None for name in ("data", "X", "reference")):
         return answering(STAND_IN_ANSWERS, "replay" if reason else "live")

@@ -38,10 +38,7 @@ class RFunction:
         """From a function's name, its code, or a file that ends with it."""
         if isinstance(given, str) and not re.fullmatch(r"[^\n(){}]+\.[Rr]", given):
             return cls(given.strip())
-        try:
-            return cls(Path(given).read_text(encoding="utf-8-sig").strip(), Path(given))
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"Cannot read {given} as an R script in UTF-8: {error}") from None
+        return cls(r.session.read_script(given).strip(), Path(given))
 
     def call_text(self, arguments: str) -> str:
         if self.path:
@@ -54,8 +51,12 @@ class RFunction:
 
     def answer(self, source: Source, case: Case, seed: int, about: str) -> Answer:
         arguments = Value("list", [to_r(argument) for argument in case])
-        key = fingerprint(strings(*self.code.splitlines()), arguments), seed
+        key = self.fingerprint(arguments), seed
         return source.answer(key, about, lambda: self.ask(tuple(arguments.data), seed))
+
+    def fingerprint(self, *inputs: Value) -> str:
+        """It changes with the code, so that a recording of other code is not used."""
+        return fingerprint(strings(*self.code.splitlines()), *inputs)
 
     def ask(self, case: Case, seed: int) -> Answer:
         folder = str(self.path.parent) if self.path else "."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from osa_bridge.parity.causes import cause
 from osa_bridge.parity.differences import Mask, Tolerance, worst
 from osa_bridge.parity.freedoms import Freedoms
 from osa_bridge.parity.pairing import MismatchError, Pair, is_blank, pairs
-from osa_bridge.parity.recording import Answer, NotRecordedError, Source
+from osa_bridge.parity.recording import Answer, NotRecordedError, Source, is_random
 from osa_bridge.parity.rules import LOOKS, RECORDED_SEEDS
 from osa_bridge.parity.verdicts import Verdict
 from osa_bridge.r.conversion import to_r
@@ -57,10 +57,7 @@ class Judge:
         return self.reference.answer(self.source, case, number + 1, about)
 
     def _is_random(self, case: Case) -> bool:
-        def given(number: int) -> Any:
-            return (self.from_r(case, number).result or NULL).to_json()
-
-        return self.from_r(case).drew and any(given(n) != given(0) for n in range(1, LOOKS[0]))
+        return is_random(partial(self.from_r, case))
 
     def record(self, case: Case) -> None:
         """Ask R what another port may need."""
@@ -87,7 +84,7 @@ class Judge:
             found = stop.found
         is_excused = found.verdict == "different" and found.fault[0] in ("value", "refused")
         if is_excused and conditioning.warned_undefined(theirs.warnings):
-            found = CaseVerdict("not_comparable", "R warns that its own answer is not settled.")
+            found = CaseVerdict("not_comparable", conditioning.UNSETTLED)
         return replace(found, reference=theirs)
 
     def _by_error(self, case: Case, theirs: Answer) -> CaseVerdict:
@@ -136,7 +133,7 @@ class Judge:
             ):
                 break
             for place, repeats in enumerate(self._repeats(case, ours, paired, whole)):
-                if (pair := paired[place]).is_numeric:
+                if (pair := paired[place]).is_numeric and not pair.is_whole:
                     wrong[place] &= ~conditioning.is_noise(pair, repeats, scale)
                     if not whole:
                         unsettled[place] = conditioning.is_unsettled(pair, repeats, wrong[place])

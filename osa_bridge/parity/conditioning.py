@@ -25,6 +25,7 @@ UNCONVERGED = re.compile(r"not converge|failed to converge", re.I)
 _UNDEFINED = re.compile(rf"{UNCONVERGED.pattern}|numerically 0 or 1|perfect fit", re.I)
 LEFT_OUT = re.compile("(Dropped|Left out) as constant")
 """This warning is ours: a column was taken out, where R would have stopped or given NA."""
+UNSETTLED = "R warns that its own answer is not settled."
 _DOUBTFUL = re.compile(
     rf"dangerous ground|per fold|rank-deficient|ill-conditioned|chaotic|{LEFT_OUT.pattern}"
 )

@@ -45,7 +45,7 @@ class Tolerance:
         allowed = self.atol + (0 if pair.is_whole else self.rtol) * np.abs(theirs)
         # A tiny probability is not zero, and has no two signs.
         is_zero = (theirs == 0) | (np.sign(theirs.real) * np.sign(ours.real) < 0)
-        noise = np.where(is_zero, ROUNDING * (largest(theirs) or scale), 0)
+        noise = np.where(is_zero & (not pair.is_whole), ROUNDING * (largest(theirs) or scale), 0)
         is_near = np.isfinite(theirs) & (error <= np.maximum(allowed, noise))
         # NumPy has only NaN, which stands for either of R's blanks. None or pd.NA stands for NA.
         is_blank = np.isnan(theirs) & np.isnan(ours) & (is_na(theirs.real) | ~is_na(ours.real))

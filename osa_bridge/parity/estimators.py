@@ -1,6 +1,6 @@
 """Carrying out comparisons of estimators. R, and a port that is named as text, run in workers."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -10,12 +10,13 @@ from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.execution.runner import completed
 from osa_bridge.execution.workers import Workers, local_workers
 from osa_bridge.parity.comparisons import Comparison
+from osa_bridge.parity.controls import unproven
 from osa_bridge.parity.implementations import Candidate
+from osa_bridge.parity.judging import TrialJudge
 from osa_bridge.parity.probing import with_probes
 from osa_bridge.parity.recording import Answer, Key, Source
 from osa_bridge.parity.sides import Sides, is_object, record
-from osa_bridge.parity.verdicts import Finding, Result, overall
-from osa_bridge.wording import listed
+from osa_bridge.parity.verdicts import PASSING, Finding, Result, Verdict, overall, with_warnings
 
 
 def _changes(sides: Sides) -> Finding | None:
@@ -32,6 +33,13 @@ def _changes(sides: Sides) -> Finding | None:
                 summary = f"R's answer has changed between {versions}."
                 return Finding("different", summary, cure="To accept the new one, record again.")
     return None
+
+
+def _never_caught(passed: Mapping[TrialJudge, Verdict]) -> str | None:
+    """A control that is not caught, unless one trial of the user's data catches them all."""
+    own = (j.passing_control(verdict) for j, verdict in passed.items() if not j.trial.is_derived)
+    control = next(own)
+    return control if control and all(own) else None
 
 
 def _result(
@@ -58,16 +66,17 @@ def _result(
     answers = [sides.reference(judge.trial, 0) for judge in judges]
     treatment = dict.fromkeys(said for judge in judges for said in judge.trial.treatment)
     found, times = overall(findings), [np.nan, np.nan]
-    compared = [j for j, f in zip(judges, findings, strict=True) if f.verdict != "not_comparable"]
-    if compared:
-        found = with_probes(sides, compared[0], found)
+    judgements = zip(judges, (each.verdict for each in findings), strict=True)
+    if compared := {judge: said for judge, said in judgements if said != "not_comparable"}:
+        first = next(iter(compared))
+        found = with_probes(sides, first, found)
+        if found.verdict in PASSING and (control := _never_caught(compared)):
+            found = replace(unproven(control), notes=found.notes, points=found.points)
         if comparison.timed:
-            times = sides.seconds(compared[0].trial)
+            times = sides.seconds(first.trial)
     if source.mode == "check":
         found = _changes(sides) or found
-    if warned := list(dict.fromkeys(each for answer in answers for each in answer.warnings)):
-        said = listed((f'"{each}"' for each in warned), most=3)
-        found = replace(found, details=f"{found.details} R warned: {said}.")
+    found = with_warnings(found, (each for answer in answers for each in answer.warnings))
     cure = found.cure or comparison.rule.cure * (found.verdict == "different")
     found = replace(found, notes=(*treatment, *found.notes), cure=cure)
     return result(found, max(each.implementation for each in answers), *times), source.asked

@@ -5,7 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 from osa_bridge.errors import InputError
 from osa_bridge.modelling.registry import CLOSED_FORM
@@ -19,7 +19,7 @@ from osa_bridge.parity.pairing import is_blank
 from osa_bridge.parity.probes import PROBES, Prober, chosen, not_exercised
 from osa_bridge.parity.recording import Answer, Mode, Source, answering
 from osa_bridge.parity.shrinking import affordable_tries, shrink
-from osa_bridge.parity.verdicts import FAILING, PASSING, Verdict
+from osa_bridge.parity.verdicts import FAILING, PASSING, Verdict, severity
 from osa_bridge.r import why_unavailable
 from osa_bridge.r.conversion import to_r
 from osa_bridge.r.values import NULL
@@ -168,7 +168,7 @@ def _concluded(
     for trial in compared:
         left.pop(trial.name, None)
     names = tuple(dict.fromkeys(trial.name for trial in failed))
-    verdict: Verdict = max((t.found.verdict for t in trials), key=get_args(Verdict).index)
+    verdict: Verdict = max((t.found.verdict for t in trials), key=severity)
     if failed:
         first = next(trial for trial in failed if trial.found.verdict == verdict)
         others = [name for name in names if name != first.name]
@@ -296,19 +296,9 @@ def assert_same(
     >>> assert_same(lambda x: np.std(x, ddof=1), "sd", [(x,)]).verdict
     'exact'
     """
+    given = dict(locals())
     __tracebackhide__ = True
-    found = compare_function(
-        python,
-        r,
-        cases,
-        rtol=rtol,
-        atol=atol,
-        free=free,
-        raises=raises,
-        probes=probes,
-        recording=recording,
-        mode=mode,
-    )
+    found = compare_function(**given)
     if not found.passed:
         raise AssertionError(str(found))
     for name in found.not_exercised.keys() - PROBES.keys():

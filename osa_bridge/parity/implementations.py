@@ -15,9 +15,8 @@ from osa_bridge.modelling.factories import build, import_factory
 from osa_bridge.modelling.registry import Method
 from osa_bridge.parity.answers import UnusableError, answered, from_script
 from osa_bridge.parity.callables import RFunction
-from osa_bridge.parity.recording import Answer, fingerprint
+from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.trials import Trial
-from osa_bridge.r.values import strings
 from osa_bridge.results.schema import Engine
 
 
@@ -84,8 +83,7 @@ class Scripted:
 
     @property
     def name(self) -> str:
-        """It changes with the code, so that a recording of other code is not used."""
-        return fingerprint(strings(*self.script.code.splitlines()))
+        return self.script.fingerprint()
 
     def answer(self, trial: Trial, seed: int) -> Answer:
         X, y, new = trial.case

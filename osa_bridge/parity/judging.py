@@ -1,25 +1,27 @@
 """The verdict on one trial of an estimator, from no more seeds than it takes."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from osa_bridge.estimators.base import Floats
 from osa_bridge.parity import conditioning, explanations
 from osa_bridge.parity.answers import standardised
+from osa_bridge.parity.controls import Control, controls
 from osa_bridge.parity.equivalence import gap_when_clear, variance_ratio
 from osa_bridge.parity.recording import Answer
-from osa_bridge.parity.rules import LOOKS, MARGIN, SAME_SEEDS, VARIANCE_MARGIN
+from osa_bridge.parity.rules import CLEAR_MISS, LOOKS, MARGIN, SAME_SEEDS, VARIANCE_MARGIN
 from osa_bridge.parity.trials import SUPERVISED, Trial
-from osa_bridge.parity.verdicts import PASSING, Finding, Verdict, overall
+from osa_bridge.parity.verdicts import PASSING, Finding, Verdict, overall, within
 from osa_bridge.wording import counted
 
 Side = Callable[[Trial, int], Answer]
 """A side's answer to a trial, from the seed with this number. It is asked repeatedly."""
 
-_UNSETTLED = Finding("not_comparable", "R warns that its own answer is not settled.")
+_UNSETTLED = Finding("not_comparable", conditioning.UNSETTLED)
 _LEFT_OUT = Finding(
     "not_comparable",
     "The candidate refuses the rows, and R was given them without a constant column.",
@@ -98,6 +100,27 @@ class TrialJudge:
             return self._beyond_the_numbers() or found
         return found
 
+    def passing_control(self, verdict: Verdict) -> str | None:
+        """A control that the check which gave this pass does not show to be different."""
+
+        def is_caught(control: Control) -> bool:
+            def wrong(trial: Trial, number: int) -> Answer:
+                return Answer(values=control(self.reference(trial, number).values, number))
+
+            judge = replace(self, candidate=wrong)
+            if verdict == "exact":
+                theirs, ours = judge._draw(self._same_seeds)
+                return bool(np.abs(ours - theirs).max() > CLEAR_MISS * self.tolerance)
+            with suppress(_NoAnswerError):
+                return any(each.verdict == "different" for each in judge._by_seeds())
+            return False
+
+        return next((name for name, each in controls(self.trial) if not is_caught(each)), None)
+
+    @property
+    def _same_seeds(self) -> int:
+        return SAME_SEEDS if self.seeded and not self.trial.is_derived else 1
+
     def _draw(self, seeds: int) -> tuple[Floats, Floats]:
         """Both sides' answers by seed, with 0 wherever R has NA."""
         theirs = np.array([_from_r(self.reference(self.trial, n)) for n in range(seeds)])
@@ -119,15 +142,10 @@ class TrialJudge:
         return replace(found, summary=summary, details=explanations.furthest(self.trial, *means))
 
     def _by_tolerance(self) -> Finding:
-        theirs, ours = self._draw(SAME_SEEDS if self.seeded and not self.trial.is_derived else 1)
+        theirs, ours = self._draw(self._same_seeds)
         largest = float(np.abs(ours - theirs).max(initial=0))
-        seeds = " from the same seeds" * self.seeded
-        summary = f"Largest difference {largest:.2g}{seeds} (tolerance {self.tolerance:g})."
-        verdict: Verdict = "exact" if largest <= self.tolerance else "different"
-        is_certain = np.abs(theirs - theirs.round()).max(initial=0) <= self.tolerance
-        if verdict == "exact" and self.trial.kind == "classifier" and is_certain:
-            summary += " But all of R's probabilities are 0 or 1: add rows nearer the boundary."
-        return self._explained(Finding(verdict, summary, largest, self.tolerance), theirs, ours)
+        found = within(largest, self.tolerance, " from the same seeds" * self.seeded)
+        return self._explained(found, theirs, ours)
 
     def _by_seeds(self) -> Iterator[Finding]:
         if not self.looks:
@@ -151,6 +169,7 @@ class TrialJudge:
         """What an analysis takes from an imputer: correlations, and the variance for pooling."""
         name, means = self.trial.name, np.isnan(self.trial.numbers(self.trial.X)).any(axis=0).sum()
 
+        @cache
         def moments(seeds: int) -> tuple[Floats, Floats]:
             theirs, ours = map(partial(_moments, self.trial), self._draw(seeds))
             return theirs, ours

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,8 @@ _MEANINGS = (
     "equivalent: shown to lie within a margin of the reference's own run-to-run spread.",
     "different: beyond the tolerance, or shown to lie beyond the margin.",
     "inconclusive: neither could be shown, or the reference failed.",
-    "not_comparable: the reference refuses these rows, or its own answer is not settled on them.",
+    "not_comparable: the reference refuses these rows, its own answer is not settled on them, "
+    "or a port that is known to be wrong would pass on them too.",
 )
 
 
@@ -60,7 +62,7 @@ def _cures(run: Run) -> Section:
 
 def _draw_differences(points: pd.DataFrame, canvas: Canvas) -> None:
     methods, subsets = points["method"].unique(), list(points["subset"].unique())
-    down, legend = -(-len(methods) // PANELS_ACROSS), {}
+    down, legend = ceil(len(methods) / PANELS_ACROSS), {}
     for place, method in enumerate(methods, start=1):
         axes = canvas.add_subplot(down, min(len(methods), PANELS_ACROSS), place, title=method)
         axes.axhline(0, color=style.GREY, linewidth=0.6, zorder=0)
@@ -101,7 +103,7 @@ def _differences(run: Run) -> Section:
         "imputer's are in standard deviations; a decomposition's are its singular values and "
         "vectors. Random methods show their mean over the seeds drawn.",
         partial(_draw_differences, points),
-        size=(9, 1.2 + 1.7 * -(-points["method"].nunique() // PANELS_ACROSS)),
+        size=(9, 1.2 + 1.7 * ceil(points["method"].nunique() / PANELS_ACROSS)),
     )
     return Section("Differences", [figure] if len(points) else [])
 

@@ -42,7 +42,7 @@ class Pair:
     ours: NDArray[Any]
     labels: Sequence[Labels]
     is_whole: bool = False
-    """Both sides hold integers, which no tolerance applies to."""
+    """Both sides hold integers or logicals, which no tolerance applies to."""
 
     @property
     def is_numeric(self) -> bool:
@@ -257,9 +257,10 @@ def _without_idle_axes(value: Value) -> tuple[NDArray[Any], list[Labels]]:
 
 @np.errstate(invalid="ignore")
 def _are_labels(cells: NDArray[Any]) -> bool:
-    """Any one value could be renamed to any other, and so could measurements, which never tie."""
-    is_text = cells.dtype == object
-    return cells.size > 1 and (is_text or np.array_equal(cells, cells.round(), equal_nan=True))
+    """Values that never tie could be renamed to any others, so they are held to be measurements."""
+    is_discrete = cells.dtype == object or np.array_equal(cells, cells.round(), equal_nan=True)
+    known = cells[~_blanks(cells)]
+    return is_discrete and len({*known}) < len(known)
 
 
 def _cells(theirs: Value, ours: Value, free: frozenset[str], path: Path) -> Pair:
@@ -276,7 +277,7 @@ def _cells(theirs: Value, ours: Value, free: frozenset[str], path: Path) -> Pair
                 labels[axis] = [(labels[axis] or [])[i] for i in order]
             elif freedom in free:
                 labels[axis] = None
-    is_whole = theirs.type == ours.type == "integer"
+    is_whole = {theirs.type, ours.type} <= {"integer", "logical"}
     return Pair(path, *align(their_cells, our_cells, free), labels, is_whole)
 
 

@@ -14,7 +14,7 @@ from osa_bridge.parity.rules import LOOKS
 from osa_bridge.parity.shrinking import affordable_tries, shrink
 from osa_bridge.parity.sides import Sides, record
 from osa_bridge.parity.trials import Trial
-from osa_bridge.parity.verdicts import PASSING, Finding
+from osa_bridge.parity.verdicts import PASSING, Finding, with_warnings
 from osa_bridge.wording import listed
 
 
@@ -52,9 +52,7 @@ def _probed(
         if ours.status == "refused" and probe.has_blanks and probe.kind != "imputation":
             return "the candidate refuses blanks"
         summary = f"On {probe.name}: {found.summary.replace(f' on {probe.name}', '')}"
-        if warned := sides.reference(probe, 0).warnings:
-            said = listed((f'"{each}"' for each in dict.fromkeys(warned)), most=3)
-            found = replace(found, details=f"{found.details} There R warned: {said}.".strip())
+        found = with_warnings(found, sides.reference(probe, 0).warnings, "There R warned")
         example = _example(sides, judge) if is_first else ""
         return replace(found, summary=summary, example=example)
     return "R refuses it" if probe else "nothing to change"

@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from osa_bridge import r
 from osa_bridge.errors import InputError
 from osa_bridge.parity import plugin
+from osa_bridge.parity.rules import LOOKS
 from osa_bridge.r.values import Value
 from osa_bridge.results.store import replacing
 from osa_bridge.wording import suggestion
@@ -31,6 +32,7 @@ _RECORD = 'record where R is installed, with pytest --r-record, mode="record" or
 Key = tuple[str, int]
 """The question (a hash of the reference and of every input) and the seed."""
 Mode = Literal["live", "replay", "record", "check"]
+FILE_MODES: tuple[Mode, ...] = ("record", "replay", "check")
 
 
 class NotRecordedError(InputError):
@@ -56,6 +58,16 @@ class Answer:
     """Whether random numbers were drawn."""
     files: Mapping[Path, str] = field(default_factory=dict)
     """The `digests` of the files that the code read."""
+
+
+def is_random(answer: Callable[[int], Answer]) -> bool:
+    """Whether R's answer changes with the number of its seed. Some code draws to no effect."""
+
+    def content(number: int) -> Any:
+        given = answer(number)
+        return given.values.tobytes(), given.result and given.result.to_json()
+
+    return answer(0).drew and any(content(n) != content(0) for n in range(1, LOOKS[0]))
 
 
 def fingerprint(*parts: Value) -> str:
@@ -193,6 +205,14 @@ class Source:
             return Source(self.mode)
         answers = {k: v for k, v in self.recording.answers.items() if k[0].startswith(prefix)}
         return Source(self.mode, replace(self.recording, answers=answers))
+
+
+def chosen_mode(given: Mapping[str, Any]) -> Mode | None:
+    """Which of the options record, replay and check names a file."""
+    modes: list[Mode] = [mode for mode in FILE_MODES if given.get(mode)]
+    if len(modes) > 1:
+        raise InputError(f"--{modes[0]} cannot be used with --{modes[1]}. Give one.")
+    return next(iter(modes), None)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ be exact on each run's own completed table, and the tables as far apart as R's a
 """
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -17,12 +17,14 @@ import pandas as pd
 
 from osa_bridge import r
 from osa_bridge.cohort import load_cleaned
+from osa_bridge.estimators.base import Floats
 from osa_bridge.execution.journal import JOURNAL, Journal
 from osa_bridge.execution.runner import completed
 from osa_bridge.execution.tasks import FILLED, Task, perform, unpack
 from osa_bridge.execution.workers import count_jobs, local_workers
 from osa_bridge.modelling.splits import derived_seed, draw_test_sets
-from osa_bridge.parity.equivalence import interval
+from osa_bridge.parity.controls import RANDOM_DONORS, random_donors, unproven
+from osa_bridge.parity.equivalence import Interval, interval
 from osa_bridge.parity.rules import REIMPUTATIONS, REIMPUTED_MARGIN
 from osa_bridge.parity.verdicts import Finding
 from osa_bridge.results.store import Run
@@ -49,11 +51,18 @@ class Reimputation:
         )
         return tasks[fit.needs or fit.key]
 
-    def _done(self, calls: list[Callable[[], Any]], table: str) -> list[bytes]:
+    def _redrawn(self, task: Task) -> list[bytes]:
+        """The completed tables of this imputation from further seeds."""
+        *arguments, settings = task.arguments
+        key = replace(task.key, engine="native") if r.why_unavailable() else task.key
+        calls = {}
+        for draw in range(REIMPUTATIONS):
+            reseeded = settings.model_copy(update={"seed": derived_seed(settings.seed, draw, 4)})
+            calls[draw] = partial(perform, replace(task, key=key, arguments=(*arguments, reseeded)))
         with local_workers(self.jobs) as workers:
-            done = dict(completed(dict(enumerate(calls)), workers))
-        made = (done[place].result().tables for place in range(len(calls)))
-        return [tables[table] for tables in made if table in tables]
+            done = dict(completed(calls, workers))
+        made = (done[draw].result().tables for draw in calls)
+        return [tables[FILLED] for tables in made if FILLED in tables]
 
     def completed_tables(self, method: str, subset: str) -> list[bytes]:
         """The table that each run's fits were given. Empty unless both journals have it."""
@@ -77,14 +86,9 @@ class Reimputation:
 
     def spread(self, method: str, subset: str, theirs: bytes, ours: bytes) -> Finding:
         """The candidate's filled cells against the reference imputer's, from further seeds."""
-        task, has_r = self._imputation(self.runs[0], method, subset), not r.why_unavailable()
+        task = self._imputation(self.runs[0], method, subset)
         if task.key not in self._draws:
-            *arguments, settings = task.arguments
-            key = task.key if has_r else replace(task.key, engine="native")
-            seeds = (derived_seed(settings.seed, draw, 4) for draw in range(REIMPUTATIONS))
-            reseeded = ((*arguments, settings.model_copy(update={"seed": s})) for s in seeds)
-            calls = [partial(perform, replace(task, key=key, arguments=each)) for each in reseeded]
-            self._draws[task.key] = self._done([*calls], FILLED)
+            self._draws[task.key] = self._redrawn(task)
         if not self._draws[task.key]:
             return Finding("inconclusive", f"{task.key.method} gave no result from other seeds.")
         answers = self.cleaned.cohort.subset(subset).answers
@@ -93,22 +97,38 @@ class Reimputation:
             unpack([table])[blank.columns].to_numpy()[: len(blank)]
             for table in (theirs, ours, *self._draws[task.key])
         )
-        scale = np.where(first.std(axis=0) > 0, first.std(axis=0), 1)
+        whose = "the twin's (there is no R here)" if r.why_unavailable() else "R's"
+        return by_distance(np.where(blank, np.nan, first), candidate, [first, *draws], whose)
 
-        def apart(pairs: Any) -> np.ndarray:
-            """For each column, the mean over the pairs of the squared distance."""
-            return np.mean([(((one - other) / scale) ** 2).sum(axis=0) for one, other in pairs], 0)
 
-        # The two runs share a seed, so their own tables are closer than two of R's would be.
-        across = apart((candidate, draw) for draw in draws)
-        within = apart(combinations([first, *draws], 2))
-        error = pd.Series(across / across.mean() - within / within.mean()).sem()
-        ratio = interval(np.log(across.sum() / within.sum()) / 2, error / 2, len(within))
-        size, low, high = np.exp(ratio)
-        whose = "R's" if has_r else "the twin's (there is no R here)"
-        summary = (
-            f"Its imputed values are {size:.2f} times as far from {whose} as those are from each "
-            f"other over seeds ({low:.2f} to {high:.2f}, margin a factor of {REIMPUTED_MARGIN})."
-        )
-        margin = np.log(REIMPUTED_MARGIN)
-        return Finding(ratio.size().against(margin), summary, abs(ratio.estimate), margin)
+def by_distance(X: Floats, candidate: Floats, references: list[Floats], whose: str) -> Finding:
+    """Whether a completion of X is as far from the reference's as those are from each other."""
+    ratio, margin = _distance_ratio(candidate, references), np.log(REIMPUTED_MARGIN)
+    verdict, control = (
+        ratio.size().against(margin),
+        _distance_ratio(random_donors(X, 0), references),
+    )
+    if verdict == "equivalent" and control.size().against(margin) != "different":
+        return unproven(RANDOM_DONORS)
+    size, low, high = np.exp(ratio)
+    summary = (
+        f"Its imputed values are {size:.2f} times as far from {whose} as those are from each "
+        f"other over seeds ({low:.2f} to {high:.2f}, margin a factor of {REIMPUTED_MARGIN})."
+    )
+    return Finding(verdict, summary, abs(ratio.estimate), margin)
+
+
+def _distance_ratio(candidate: Floats, references: list[Floats]) -> Interval:
+    """The log of a table's distance from the further draws, over that among the reference's."""
+    first, *draws = references
+    scale = np.where(first.std(axis=0) > 0, first.std(axis=0), 1)
+
+    def apart(pairs: Iterable[tuple[Floats, Floats]]) -> Any:
+        """For each column, the mean over the pairs of the squared distance."""
+        return np.mean([(((one - other) / scale) ** 2).sum(axis=0) for one, other in pairs], 0)
+
+    # The two runs share a seed, so their own tables are closer than two of R's would be.
+    across = apart((candidate, draw) for draw in draws)
+    within = apart(combinations(references, 2))
+    error = pd.Series(across / across.mean() - within / within.mean()).sem()
+    return interval(np.log(across.sum() / within.sum()) / 2, error / 2, len(within))

@@ -11,6 +11,11 @@ SMALLEST_SPREAD = 1e-3
 """R's distance from itself counts as at least this, where its seeds all but agree."""
 ERROR_RATE = 0.01
 """One-sided, at each look."""
+CLEAR_MISS = 100
+"""An exact match counts only where each control is this many tolerances from R.
+
+Then an error of 1% in what R's answer has beyond the control's is still seen.
+"""
 SAME_SEEDS = 2
 """How many seeds must give R's very answer, on each trial, for a random method to be exact."""
 LOOKS = (10, 20, 40, 80, 160)

@@ -9,15 +9,17 @@ import pandas as pd
 
 from osa_bridge.errors import InputError
 from osa_bridge.modelling.registry import ParityRule, method_for
+from osa_bridge.parity.controls import LABELS, NO_INPUTS, unproven
 from osa_bridge.parity.equivalence import interval
 from osa_bridge.parity.explanations import furthest_subjects
 from osa_bridge.parity.reimputation import Reimputation
-from osa_bridge.parity.rules import RUNS_MARGIN, SMALLEST_SPREAD
-from osa_bridge.parity.verdicts import Finding, Result
+from osa_bridge.parity.rules import CLEAR_MISS, RUNS_MARGIN, SMALLEST_SPREAD
+from osa_bridge.parity.verdicts import PASSING, Finding, Result, within
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.schema import SCHEMA_VERSION
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import Names, some_of
+from osa_bridge.wording import counted
 
 _FIT = ["subset", "method", "variant", "split"]
 _SIDES = ("_a", "_b")
@@ -40,14 +42,26 @@ def _require_one_study(a: Run, b: Run) -> None:
             )
 
 
-def _paired(a: pd.DataFrame, b: pd.DataFrame, *more: str) -> pd.DataFrame:
-    return a.merge(b, on=[*_FIT, *more], suffixes=_SIDES)
+def _paired(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    return a.merge(b, on=_FIT, suffixes=_SIDES)
+
+
+def _paired_values(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    """Each of `a`'s risks, or its clusters where the method gives no risk, beside `b`'s."""
+    a, b = (each.assign(value=each["probability"].fillna(each["predicted"])) for each in (a, b))
+    return a.merge(b, "left", on=[*_FIT, "subject"], suffixes=_SIDES)
+
+
+def _rule(name: str) -> ParityRule:
+    return method_for(name).parity or ParityRule()
 
 
 def _by_spread(pairs: pd.DataFrame, leeway: str) -> Finding:
     """A run holds one seed per split, so the yardstick is how a risk moves between splits."""
     by_split = (pairs["value_b"] - pairs["value_a"]).pow(2).groupby(pairs["split"]).mean() ** 0.5
-    between = np.sqrt(2 * pairs.groupby("subject")["value_a"].var().mean())
+    # With grades, each variant is the risk of another outcome.
+    by_subject = pairs.groupby(["subject", "variant"], dropna=False)
+    between = np.sqrt(2 * by_subject["value_a"].var().mean())
     if np.isnan(between):
         return Finding("inconclusive", "The runs differ, and share too few splits to judge it.")
     ratios = by_split / max(between, SMALLEST_SPREAD)
@@ -61,7 +75,7 @@ def _by_spread(pairs: pd.DataFrame, leeway: str) -> Finding:
 
 def _leeway(name: str) -> str | None:
     """What, besides rounding and imputation, can stand between two correct runs of this method."""
-    rule = method_for(name).parity or ParityRule()
+    rule = _rule(name)
     if "thresh" in rule.parameters:
         return "A study stops glmnet at its loose default threshold."
     return "The method is random." if rule.seeded else None
@@ -84,8 +98,8 @@ def _step_by_step(
         lost = "The runs imputed with different engines, and a journal lacks the completed table."
         return Finding("inconclusive", lost, cure="Repeat each run's command.")
     for role, run, table in zip(("reference", "candidate"), again.runs, tables, strict=True):
-        refitted = _values(again.refitted(name, subset, table))
-        model = _judge(name, fits, _paired(refitted, _values(run.predictions), "subject"), None)
+        pairs = _paired_values(run.predictions, again.refitted(name, subset, table))
+        model = _judge(name, fits, pairs, None)
         if model.verdict != "exact":
             summary = f"The {role}'s risks are not the twin's on its own completed table."
             return replace(model, summary=f"{summary} {model.summary}")
@@ -94,11 +108,14 @@ def _step_by_step(
     return replace(spread, summary=summary, points=found.points)
 
 
+def _answered(fits: pd.DataFrame) -> pd.DataFrame:
+    return fits[fits["status_a"].eq("ok") & fits["defined_a"]]
+
+
 def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | None) -> Finding:
     if fits["status_a"].eq("failed").any():
         return Finding("inconclusive", "The reference has failed fits. Repeat its command.")
-    answered = fits[fits["status_a"].eq("ok") & fits["defined_a"]]
-    if answered.empty:
+    if (answered := _answered(fits)).empty:
         return Finding("not_comparable", "The reference has no answer.", details=_note(fits, "a"))
     if len(lost := answered[answered["status_b"] != "ok"]):
         summary = f"The candidate lacks {len(lost)} fit(s) that the reference has."
@@ -106,10 +123,10 @@ def _judge(name: str, fits: pd.DataFrame, pairs: pd.DataFrame, leeway: str | Non
 
     pairs = pairs.merge(answered[_FIT])
     theirs, ours = points = pairs[["value_a", "value_b"]].to_numpy(dtype=float).T
+    if lacking := int((np.isnan(ours) & ~np.isnan(theirs)).sum()):
+        return Finding("different", f"The candidate lacks {counted(lacking, 'prediction')}.")
     largest = float(np.abs(ours - theirs).max()) if len(pairs) else np.inf
-    tolerance = (method_for(name).parity or ParityRule()).tolerance
-    summary = f"Largest difference {largest:.2g} (tolerance {tolerance:g})."
-    finding = Finding("exact" if largest <= tolerance else "different", summary, largest, tolerance)
+    finding = within(largest, _rule(name).tolerance)
     if finding.verdict == "different" and leeway:
         finding = _by_spread(pairs, leeway)
     if finding.verdict == "different":
@@ -122,9 +139,20 @@ def _note(fits: pd.DataFrame, side: str) -> str:
     return str(fits[f"notes_{side}"].iloc[0])
 
 
-def _values(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Each subject's risk, or its cluster where the method gives no risk."""
-    return predictions.assign(value=predictions["probability"].fillna(predictions["predicted"]))
+def _unless_a_control_passes(
+    found: Finding, name: str, fits: pd.DataFrame, pairs: pd.DataFrame, *, by_spread: bool
+) -> Finding:
+    """The pass, if labels or one risk for everybody would have failed in the candidate's place."""
+    pairs = pairs.merge(_answered(fits)[_FIT])
+    theirs = pairs["value_a"]
+    typical = pairs.groupby(["variant", "split"], dropna=False)["value_a"].transform("mean")
+    for control, risks in ((LABELS, theirs.round()), (NO_INPUTS, typical)):
+        is_near = (risks - theirs).abs().max() <= CLEAR_MISS * _rule(name).tolerance
+        if is_near or (
+            by_spread and _by_spread(pairs.assign(value_b=risks), "").verdict in PASSING
+        ):
+            return replace(unproven(control), points=found.points)
+    return found
 
 
 def compare_runs(
@@ -144,15 +172,18 @@ def compare_runs(
     chosen_methods = some_of("shared method", methods, shared)
     chosen_subsets = some_of("shared subset", subsets, list(fits["subset"].unique()))
 
-    pairs = _paired(_values(a.predictions), _values(b.predictions), "subject")
+    pairs = _paired_values(a.predictions, b.predictions)
     groups, again = fits.groupby(["method", "subset"]), cache(lambda: Reimputation(a, b, jobs))
     results = []
     for name in chosen_methods:
         for subset in (each for each in chosen_subsets if (name, each) in groups.groups):
             some = groups.get_group((name, subset))
             found = _judge(name, some, pairs, _leeway(name))
+            by_spread = found.verdict == "equivalent"
             if found.verdict == "different" and len(found.points) and _is_imputed_apart(name, a, b):
                 found = _step_by_step(name, subset, some, again(), found)
+            if found.verdict in PASSING and method_for(name).parity:
+                found = _unless_a_control_passes(found, name, some, pairs, by_spread=by_spread)
             # A single fit may have paid for starting R, or for compiling.
             times = some[["seconds_a", "seconds_b"]].min() if len(some) > 1 else (np.nan, np.nan)
             implementation = some["implementation_a"].iloc[0]

@@ -1,6 +1,7 @@
 """Putting trials to R, or to its recording, and to the candidate."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from osa_bridge.modelling.splits import derived_seed
 from osa_bridge.parity.comparisons import Comparison
 from osa_bridge.parity.implementations import Candidate, Implementation, Scripted
 from osa_bridge.parity.judging import TrialJudge
-from osa_bridge.parity.recording import Answer, Key, Source
+from osa_bridge.parity.recording import Answer, Key, Source, is_random
 from osa_bridge.parity.rules import LOOKS, RECORDED_SEEDS
 from osa_bridge.parity.trials import SUPERVISED, Trial
 
@@ -71,14 +72,10 @@ class Sides:
         return replace(trial.filled, treatment=(*trial.treatment, said))
 
     def judge(self, trial: Trial) -> TrialJudge:
-        seeded = self.comparison.rule.seeded
-        if is_script := isinstance(self.comparison.reference, Scripted):
-            first, others = self.reference(trial, 0), range(1, LOOKS[0])
-            seeded = first.drew and any(
-                self.reference(trial, n).values.tobytes() != first.values.tobytes() for n in others
-            )
-        sides, tolerance = (self.reference, self.candidate), self.comparison.rule.tolerance
-        return TrialJudge(trial, *sides, tolerance, seeded, heeds_warnings=is_script)
+        rule, is_script = self.comparison.rule, isinstance(self.comparison.reference, Scripted)
+        seeded = is_random(partial(self.reference, trial)) if is_script else rule.seeded
+        sides = self.reference, self.candidate
+        return TrialJudge(trial, *sides, rule.tolerance, seeded, heeds_warnings=is_script)
 
     def seconds(self, trial: Trial) -> list[float]:
         """R's time and the candidate's, from the second seed: the first pays for starting up."""

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.estimators.base import Floats
+from osa_bridge.wording import listed
 
 Verdict = Literal["not_comparable", "exact", "equivalent", "inconclusive", "different"]
 """In the order in which one trial's verdict overrules another's."""
 
 PASSING = ("exact", "equivalent")
 FAILING = ("inconclusive", "different")
+severity = get_args(Verdict).index
 
 
 def passes(verdicts: Iterable[str]) -> bool:
@@ -41,9 +43,20 @@ class Finding:
     """A failing input as code. It holds subjects' values, so it is printed and not stored."""
 
 
+def within(largest: float, tolerance: float, how: str = "") -> Finding:
+    """The finding from the largest difference."""
+    summary = f"Largest difference {largest:.2g}{how} (tolerance {tolerance:g})."
+    return Finding("exact" if largest <= tolerance else "different", summary, largest, tolerance)
+
+
+def with_warnings(found: Finding, warnings: Iterable[str], lead: str = "R warned") -> Finding:
+    said = listed((f'"{each}"' for each in dict.fromkeys(warnings)), most=3)
+    return replace(found, details=f"{found.details} {lead}: {said}.") if said else found
+
+
 def overall(findings: Sequence[Finding]) -> Finding:
     """The worst of several trials. Those that R refused count only if it refused them all."""
-    worst = max(findings, key=lambda each: (get_args(Verdict).index(each.verdict), each.statistic))
+    worst = max(findings, key=lambda each: (severity(each.verdict), each.statistic))
     refused = sum(each.verdict == "not_comparable" for each in findings)
     left_out = f" {refused} other trial(s) could not be compared." * (0 < refused < len(findings))
     points = np.vstack([each.points for each in findings])

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from osa_bridge.errors import InputError
 from osa_bridge.estimators.base import Floats, Integers
 from osa_bridge.r.base import RClassifier, package_versions
 from osa_bridge.r.installation import RError
+from osa_bridge.r.session import read_script
 
 
 class Script(RClassifier):
@@ -42,14 +42,11 @@ class Script(RClassifier):
         return f"{Path(self.path).name} in {package_versions('R')}"
 
     def _fit(self, X: Floats, y: Integers) -> None:
-        try:
-            code = Path(self.path).read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"Cannot read {self.path} as an R script in UTF-8: {error}") from None
+        code, folder = read_script(self.path), str(Path(self.path).parent)
         named = self.factors_ or hasattr(self, "feature_names_in_")
         columns = self.terms_ if named else [f"V{index + 1}" for index in range(X.shape[1])]
         try:
-            fitted = self._fit_in_r("fit_script", X, y, code=code, columns=columns)
+            fitted = self._fit_in_r("fit_script", X, y, code=code, columns=columns, folder=folder)
         except RError as error:
             raise RError(f"{self.path}: {error}") from None
         self.files_ = [Path(name) for name in fitted["files"]]

@@ -13,8 +13,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from osa_bridge.errors import InputError
 from osa_bridge.estimators.seeds import Seed, resolve_seed
 from osa_bridge.r.conversion import from_r, to_r
 from osa_bridge.r.installation import (
@@ -109,6 +111,13 @@ def evaluate(code: str, /, seed: Seed | None = None, **variables: Any) -> Any:
     [3, 1]
     """
     return call("evaluate", seed=seed, **{".code": code}, **variables).value
+
+
+def read_script(path: str | os.PathLike[str]) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read {path} as an R script in UTF-8: {error}") from None
 
 
 @contextmanager

@@ -36,8 +36,11 @@ def test_without_r_every_twin_passes_on_the_recording(no_r, tmp_path):
     assert len(run.parity) == 3 * len(COMPARABLE)
     unjudged = run.parity[~run.parity["verdict"].isin(["exact", "equivalent"])]
     assert set(unjudged["verdict"]) == {"not_comparable"}
-    assert set(unjudged["method"]) == {"qda", "lr", "glm"}
-    assert "craniofacial" not in set(unjudged["subset"])
+    refused = unjudged[unjudged["method"] != "lasso_regressor"]
+    assert set(refused["method"]) == {"qda", "lr", "glm"}
+    assert "craniofacial" not in set(refused["subset"])
+    # On the other two subsets R's lasso keeps no column.
+    assert set(unjudged.drop(refused.index)["subset"]) == {"survey", "craniofacial"}
     page = (tmp_path / "report.html").read_text("utf-8")
     for expected in ("R was not run", "difference from the reference"):
         assert expected in page

@@ -139,6 +139,18 @@ def test_a_port_cannot_change_the_cases_and_r_code_leaves_nothing_behind(tmp_pat
         (np.zeros, "rnorm", "different"),
         (lambda n, rng: [rng.normal(size=n), n + 1e-3], "\\(n) list(rnorm(n), n)", "different"),
         (
+            lambda n, rng: [rng.normal(size=9 * n), rng.normal(2)],
+            "\\(n) list(rnorm(9 * n), rnorm(1))",
+            "different",
+        ),
+        (lambda n, rng: rng.normal([0] * 9 * n + [50]), "\\(n) rnorm(9 * n + 1)", "different"),
+        (lambda n, rng: rng.normal(size=9 * n + 1), "\\(n) c(rnorm(9 * n), NA)", "different"),
+        (
+            lambda n, rng: [rng.normal(size=n), rng.normal(), []],
+            "\\(n) list(rnorm(n), rnorm(1), numeric())",
+            "equivalent",
+        ),
+        (
             lambda n, rng: np.unique(rng.integers(n, size=n)),
             "\\(n) unique(rpois(n, 9))",
             "inconclusive",

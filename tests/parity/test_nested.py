@@ -140,3 +140,9 @@ def test_rounding_noise_is_no_constant_factor():
 def test_free_labels_do_not_free_measurements():
     assert "shift of +1" in told(V, V + 1, "labels")
     assert "result['k']" in told({"g": [1, 1, 2], "k": 2}, {"g": [0, 0, 1], "k": 3}, "labels")
+    assert "result['size']" in told({"size": [9, 4, 2]}, {"size": [5, 7, 3]}, "labels")
+
+
+def test_large_inputs_do_not_turn_true_into_rounding_noise():
+    (pair,) = pairs(to_r(False), to_r(True), Freedoms.of())
+    assert Tolerance().exceeded(pair, scale=1e15).all()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -19,7 +20,7 @@ from osa_bridge.parity import assert_parity, estimators, plugin
 from osa_bridge.resources import R_SCRIPTS
 from tests.clinic import clinic
 from tests.parity.judged import judged
-from tests.parity.wrong_ports import HotDeckForItems, TextbookQDA
+from tests.parity.wrong_ports import HotDeck, HotDeckForItems, TextbookQDA
 
 pytestmark = pytest.mark.r
 GLM = R_SCRIPTS / "examples" / "glm.R"
@@ -258,8 +259,33 @@ def test_a_port_that_refuses_a_constant_column_as_mass_does_is_not_called_differ
         assert_parity(Strict, "lda", X=X, y=np.arange(20) % 2, probes=False)
 
 
-def test_a_pass_on_probabilities_of_only_0_and_1_says_so():
-    y = np.arange(20) % 2
-    X = (np.sin(np.arange(20)) + y)[:, None]
-    found = assert_parity(native.LDA, "lda", X=X, y=y, X_test=X + 99, probes=False)
-    assert "probabilities are 0 or 1" in found["explanation"].item()
+@pytest.mark.parametrize("probes", [False, ["ties"]])
+def test_probabilities_of_only_0_and_1_pass_no_port(probes):
+    far = {"X": X, "y": y, "X_test": X + np.array([999, 0, 0]), "probes": probes}
+    for port in (native.LDA, LinearDiscriminantAnalysis):
+        with pytest.raises(AssertionError, match=r"not_comparable.*class labels"):
+            assert_parity(port, "lda", **far)
+    assert verdict(DummyClassifier, "lda", **far)[0] == "different"
+
+
+@pytest.mark.parametrize(
+    ("port", "method", "outcome"),
+    [(DummyClassifier, "lr", y), (DummyRegressor, "glmnet_regressor", X[:, 0])],
+)
+def test_a_model_that_learnt_nothing_passes_no_port(port, method, outcome):
+    found, said = verdict(port, method, X=X[:, 1:], y=outcome, parameters={"lambda_": 99})
+    assert (found, "ignores its inputs" in said) == ("not_comparable", True)
+
+
+def test_the_seed_test_passes_no_port_where_it_would_pass_labels():
+    apart = X + 1e4 * y[:, None]
+    found, said = verdict(native.LDA, "rf", X=apart, y=y)
+    assert (found, "class labels" in said) == ("not_comparable", True)
+
+
+def test_random_donors_do_not_pass_where_mice_does_no_better():
+    # With no iteration, mice returns the random donors that it starts from.
+    random = np.random.default_rng(2)
+    noise = np.where(random.random((40, 12)) < 0.3, np.nan, random.normal(size=(40, 12)))
+    found, said = verdict(HotDeck, "mice", X=noise, parameters={"maxit": 0})
+    assert (found, "random donors" in said) == ("not_comparable", True)

@@ -102,6 +102,11 @@ class Blank(native.LDA):
         return np.full(len(X), np.nan)
 
 
+class HalfBlank(native.LDA):
+    def predict_proba(self, X):
+        return super().predict_proba(X) * [np.nan, 1]
+
+
 class InvertedLabels(native.LDA):
     def predict(self, X):
         return 1 - super().predict(X)
@@ -130,6 +135,7 @@ def exits():
         ("lda", Labels, "only 0 and 1"),
         ("lda", native.QDA, "differ most are synthetic-"),
         ("lda", Blank, "are NaN or infinite"),
+        ("lda", HalfBlank, "are NaN or infinite"),
         ("lda", SVC, "predict_proba"),
         ("lda", exits, "SystemExit: no licence"),
         ("nnet", lambda: native.Nnet(), "R was given size=3, decay=1.0"),

@@ -1,5 +1,6 @@
 """`compare RUN_A RUN_B`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 import pytest
 
 import osa_bridge
-from osa_bridge import InputError, r
+from osa_bridge import InputError, native, r
 from osa_bridge.execution.tasks import FILLED, Task, perform
-from osa_bridge.parity.reimputation import Reimputation
+from osa_bridge.parity.reimputation import Reimputation, by_distance
 from osa_bridge.parity.runs import compare_runs
 from osa_bridge.results.schema import FitKey
 from tests.clinic import DESCRIBED, clinic
+from tests.parity.wrong_ports import HotDeck
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,35 @@ def test_only_a_random_method_may_differ_a_little(study):
     assert verdicts(study, noisy(study, 0.5)) == {"lda": "different", "rf": "different"}
 
 
+@pytest.mark.parametrize("spoil", [np.round, lambda risks: 0 * risks + 0.3])
+def test_runs_whose_risks_are_labels_or_all_alike_prove_nothing(study, spoil):
+    risks = spoil(study.predictions["probability"])
+    plain = changed(study, predictions=study.predictions.assign(probability=risks))
+    assert set(verdicts(plain, plain).values()) == {"not_comparable"}
+
+
+def test_a_run_that_lacks_some_predictions_is_different(study):
+    fewer = changed(study, predictions=study.predictions[::2])
+    assert set(verdicts(study, fewer).values()) == {"different"}
+
+
+def test_the_step_between_two_grades_is_no_part_of_the_yardstick(study):
+    def graded(run):
+        risks = run.predictions["probability"]
+        steps = {"mild": 0.9 + risks / 10, "severe": risks / 10}
+        return changed(
+            run,
+            fits=pd.concat(run.fits.assign(variant=grade) for grade in steps),
+            predictions=pd.concat(
+                run.predictions.assign(variant=grade, probability=each)
+                for grade, each in steps.items()
+            ),
+        )
+
+    assert verdicts(graded(study), graded(noisy(study, 0.01)))["rf"] == "equivalent"
+    assert verdicts(graded(study), graded(noisy(study, 0.5)))["rf"] == "different"
+
+
 def test_one_split_cannot_show_equivalence(study):
     other = noisy(study, 0.01)
     first = changed(other, fits=other.fits.query("split == 1"), predictions=other.predictions)
@@ -78,6 +109,18 @@ def test_one_folder_and_options_for_fitting_are_refused(study):
         osa_bridge.compare(study.folder, study.folder, splits=3)
 
 
+@pytest.mark.parametrize(
+    ("shared", "expected"), [(2, ["equivalent", "different"]), (0, ["not_comparable"] * 2)]
+)
+def test_an_imputation_passes_only_where_random_donors_would_not(shared, expected):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 12)) + shared * random.normal(size=(300, 1))
+    X[random.random(X.shape) < 0.2] = np.nan
+    twin, *references = (native.Mice(random_state=seed).fit_transform(X) for seed in range(4))
+    candidates = twin, HotDeck(1).fit_transform(X.copy())
+    assert [by_distance(X, each, references, "R's").verdict for each in candidates] == expected
+
+
 @pytest.fixture(scope="module")
 def engines(tmp_path_factory):
     """A study in each engine, of a cohort so wide that the two mice draw apart."""
@@ -99,9 +142,11 @@ def engines(tmp_path_factory):
 
 
 @pytest.mark.r
-def test_engines_whose_imputers_drew_apart_agree_and_a_wrong_model_does_not(engines):
+def test_engines_whose_imputers_drew_apart_are_judged_step_by_step(engines):
     with_r, twin = engines
-    assert verdicts(with_r, twin) == {"tan": "equivalent"}
+    (result,) = compare_runs(with_r, twin, None, None)[1]
+    assert result.finding.verdict == "not_comparable"
+    assert re.search("model is exact.*cannot tell.*random donors", result.evidence)
     assert verdicts(with_r, noisy(twin, 1e-4)) == {"tan": "different"}
     assert verdicts(noisy(with_r, 1e-4), twin) == {"tan": "different"}
 

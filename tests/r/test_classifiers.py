@@ -176,6 +176,12 @@ def test_a_faulty_script_is_named_with_its_fault(code, message, rows, tmp_path):
         r.Script(tmp_path / "own.R").fit(*rows).predict(rows[0])
 
 
+def test_a_script_finds_the_files_beside_it(rows, tmp_path):
+    (tmp_path / "own.R").write_text("source('helper.R')")
+    (tmp_path / "helper.R").write_text((R_SCRIPTS / "examples/glm.R").read_text())
+    assert r.Script(tmp_path / "own.R").fit(*rows).files_ == [(tmp_path / "helper.R").resolve()]
+
+
 def test_a_missing_script_is_bad_input(rows, tmp_path):
     with pytest.raises(InputError, match="Cannot read"):
         r.Script(tmp_path / "none.R").fit(*rows)
