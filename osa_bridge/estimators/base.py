@@ -233,33 +233,33 @@ class Weighted(Predictor):
 class Classifier(ClassifierMixin, Predictor):
     """An engine supplies `_fit` and `_probability`.
 
-    The fit takes the classes as R does, in the order of `outcome_levels_`: a Categorical's own, and
-    else sorted. So do parameters and fitted attributes. `classes_` is always sorted, and orders
-    `predict_proba` and `decision_function`, since scikit-learn's scorers would otherwise be wrong.
+    `classes_` follows the levels of a Categorical outcome, and is sorted for any other.
+    scikit-learn's scorers assume the sorted order, so give them the codes of a Categorical.
     """
 
     _multi_class: ClassVar[bool] = False
     """Whether the model takes more than two classes."""
-    _class_levels: list[int]
-    """For each of `classes_`, its place among `outcome_levels_`."""
 
     @abstractmethod
     def _probability(self, X: Floats) -> Floats:
-        """A column for each level. With two, the second's probability alone will do."""
+        """A column for each class. With two classes, the second's probability alone will do."""
 
     def _learn_outcome(self, values: NDArray[Any], given: ArrayLike) -> Integers:
         if isinstance(getattr(given, "dtype", None), pd.CategoricalDtype):
             declared = pd.Categorical(given)
             used = declared.remove_unused_categories()
             classes, outcome = used.categories.to_numpy(), used.codes.astype(np.int64)
-            self._class_levels = pd.factorize(classes, sort=True)[0].argsort().tolist()
             if len(empty := declared.categories.difference(used.categories)):
                 self._note(f"Left out for having no rows: the class {listing(map(repr, empty))}.")
+            if not used.categories.is_monotonic_increasing:
+                self._note(
+                    "The classes follow the outcome's levels, which are not sorted. "
+                    "scikit-learn's scorers assume that they are, so give those its codes."
+                )
         else:
             if values.dtype.kind not in "bi":
                 check_classification_targets(values)
             classes, outcome = np.unique(values, return_inverse=True)
-            self._class_levels = list(range(len(classes)))
             self._note_if_r_sorts_otherwise(classes.tolist())
         if len(classes) > 2 and not self._multi_class:
             raise InputError("Only binary classification is supported. Merge the classes into two.")
@@ -268,24 +268,8 @@ class Classifier(ClassifierMixin, Predictor):
         if self._sample_weight is not None:
             for label in classes[np.bincount(outcome, self._sample_weight) == 0].tolist():
                 raise NotEstimableError(f"Every row of the class {label!r} has weight 0.")
-        self.outcome_levels_, self.classes_ = classes, classes[self._class_levels]
-        if self._is_reordered:
-            levels, ordered = (listing(map(str, each)) for each in (classes, self.classes_))
-            self._note(
-                f"The fit and its attributes follow the outcome's levels ({levels}). "
-                f"predict_proba and decision_function follow classes_ ({ordered})."
-            )
+        self.classes_ = classes
         return outcome
-
-    @property
-    def _is_reordered(self) -> bool:
-        return self._class_levels != sorted(self._class_levels)
-
-    def _by_class(self, by_level: Floats) -> Floats:
-        """Columns, or the second of two classes' log odds, in the order of `classes_`."""
-        if not self._is_reordered:
-            return by_level
-        return -by_level if by_level.ndim == 1 else by_level[:, self._class_levels]
 
     def _note_if_r_sorts_otherwise(self, classes: list[Any]) -> None:
         # scikit-learn's metrics need text in Python's order, which has "OSA" before "control".
@@ -297,25 +281,22 @@ class Classifier(ClassifierMixin, Predictor):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """For each row, the probability of each of `classes_`."""
-        return self._shares(self._probability(self._new_inputs(X)))
-
-    def _shares(self, probability: Floats) -> Floats:
-        """From what `_probability` returns to what `predict_proba` does."""
-        if probability.ndim == 1:
-            probability = np.column_stack([1 - probability, probability])
-        return self._by_class(probability)
+        return one_column_per_class(self._probability(self._new_inputs(X)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Each row's most probable class. A tie goes to the earlier level."""
+        """Each row's most probable class. A tie goes to the earlier one."""
         # R's own predict() breaks ties at random, which uses up the stream.
-        shares = self.predict_proba(X)[:, np.argsort(self._class_levels)]
-        level = classify(shares[:, 1]) if shares.shape[1] == 2 else shares.argmax(1)
-        return self.outcome_levels_[level]
+        shares = self.predict_proba(X)
+        return self.classes_[classify(shares[:, 1]) if shares.shape[1] == 2 else shares.argmax(1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self._multi_class
         return tags
+
+
+def one_column_per_class(probability: Floats) -> Floats:
+    return np.column_stack([1 - probability, probability]) if probability.ndim == 1 else probability
 
 
 def second_of_two(shares: Floats) -> Floats:
@@ -328,14 +309,14 @@ class LogOddsClassifier(Classifier):
 
     @abstractmethod
     def _log_odds(self, X: Floats) -> Floats:
-        """What `decision_function` returns, but in the order of the levels."""
+        """What `decision_function` returns."""
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """With two classes, each row's log odds of the second of `classes_`.
+        """With two classes, each row's log odds of the second.
 
         With more, a column for each class: its log probability, plus a constant for the row.
         """
-        return self._by_class(self._log_odds(self._new_inputs(X)))
+        return self._log_odds(self._new_inputs(X))
 
     def _probability(self, X: Floats) -> Floats:
         return probabilities(self._log_odds(X))

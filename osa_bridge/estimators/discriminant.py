@@ -27,7 +27,7 @@ def _class_priors(prior: Prior, classes: NDArray, y: Integers) -> Floats:
     if shares.shape != counts.shape or not (shares > 0).all() or round(shares.sum(), 5) != 1:
         raise InputError(
             f"prior is {prior!r}. Give {len(counts)} positive shares that add up to 1, "
-            "in the order of the outcome's levels."
+            "in the order of the classes."
         )
     return shares
 
@@ -48,7 +48,7 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
     Parameters
     ----------
     prior : sequence or mapping, optional
-        A probability for each class, in level order or by label. The default is their shares of
+        A probability for each of `classes_`, in order or by label. The default is their shares of
         the training rows.
     tol : float
         The smallest spread within the classes at which a column or a direction is used.
@@ -56,9 +56,9 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
     Attributes
     ----------
     coef_, intercept_
-        The log odds, in level order, are `intercept_ + X @ coef_.T`. `terms_` names the columns.
+        `decision_function` is `intercept_ + X @ coef_.T`. `terms_` names the columns.
     scaling_ : array of shape (columns, discriminants)
-        R's `scaling`, each discriminant signed so that the last level lies above the first.
+        R's `scaling`, each discriminant signed so that the last class lies above the first.
     svd_ : array
         For each discriminant, the ratio of the spread between the classes to that within them.
     prior_, kept_, means_, spread_
@@ -80,7 +80,7 @@ class BaseLDA(TransformerMixin, LogOddsClassifier):
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
         require_nonnegative(self, "tol")
-        self.prior_ = _class_priors(self.prior, self.outcome_levels_, y)
+        self.prior_ = _class_priors(self.prior, self.classes_, y)
         means = _class_means(X, y)
         residuals = within_classes(X, y, means)
         spread = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / (len(X) - 1))
@@ -129,7 +129,7 @@ class BaseQDA(LogOddsClassifier):
     Parameters
     ----------
     prior : sequence or mapping, optional
-        A probability for each class, in level order or by label. The default is their shares of
+        A probability for each of `classes_`, in order or by label. The default is their shares of
         the training rows.
 
     Attributes
@@ -152,7 +152,7 @@ class BaseQDA(LogOddsClassifier):
         self.prior = prior
 
     def _learn_inputs(self, X: Floats, y: Integers) -> None:
-        self.prior_ = _class_priors(self.prior, self.outcome_levels_, y)
+        self.prior_ = _class_priors(self.prior, self.classes_, y)
         smallest, columns = np.bincount(y).min(), X.shape[1]
         if smallest <= columns:
             raise NotEstimableError(

@@ -123,7 +123,7 @@ class BaseRandomForest(BaseForest, Classifier):
     strata : array of one label per row, optional
         The groups that several sizes refer to. The default is the classes.
     classwt : sequence or mapping, optional
-        The classes' priors, in level order or by label. They need not add up to 1.
+        The classes' priors, in the order of `classes_` or by label. They need not add up to 1.
     maxnodes : int, optional
         The most leaves that a tree may have.
 
@@ -193,8 +193,7 @@ class BaseRandomForest(BaseForest, Classifier):
         self._stratum, self.sampsize_ = self._stratify(y)
         self._classwt = None
         if self.classwt is not None:
-            levels = self.outcome_levels_.tolist()
-            self._classwt = np.array(_one_each("classwt", self.classwt, levels))
+            self._classwt = np.array(_one_each("classwt", self.classwt, self.classes_.tolist()))
             is_numeric = self._classwt.dtype.kind in "iuf"
             if not (is_numeric and np.isfinite(self._classwt).all() and self._classwt.min() > 0):
                 raise InputError(f"classwt is {self.classwt!r}. Give finite numbers above 0.")
@@ -205,7 +204,7 @@ class BaseRandomForest(BaseForest, Classifier):
             if self.strata is not None:
                 raise InputError("strata would have no effect. Give one sampsize for each stratum.")
             return np.zeros_like(y), [self._plain_sample_size(self.sampsize, len(y))]
-        stratum, labels = y, self.outcome_levels_.tolist()
+        stratum, labels = y, self.classes_.tolist()
         if self.strata is not None:
             if np.shape(self.strata) != y.shape or pd.isna(np.asarray(self.strata, object)).any():
                 raise InputError(f"strata needs one label, not blank, for each of {len(y)} rows.")

@@ -61,7 +61,7 @@ class BaseGlm(MaximumLikelihood, LogOddsClassifier):
     Attributes
     ----------
     coef_, intercept_
-        The log odds of the second level are `intercept_ + X @ coef_`. `terms_` names the columns.
+        The log odds of the second class are `intercept_ + X @ coef_`. `terms_` names the columns.
     aliased_ : array of bool
         The columns that earlier ones determine. Their coefficient is 0, where R prints NA.
     covariance_, standard_errors_

@@ -26,11 +26,11 @@ class BaseMultinom(Descent, Rescaling):
     Attributes
     ----------
     intercept_, coef_ : ndarray
-        A value, or a row over `terms_`, for each level but the first.
+        A value, or a row over `terms_`, for each class but the first.
     deviance_, aic_ : float
         As in R, both include twice the decay.
     standard_errors_ : ndarray
-        With `Hess`, a row for each level but the first, starting with the intercept's.
+        With `Hess`, a row for each class but the first, starting with the intercept's.
     covariance_ : ndarray
         With `Hess`, the covariance of the estimates, in the order of `standard_errors_.ravel()`.
     converged_ : bool

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osa_bridge.estimators.base import Classifier, Floats, Integers
+from osa_bridge.estimators.base import Classifier, Floats, Integers, one_column_per_class
 from osa_bridge.wording import listing
 
 _SMALLEST_SPREAD, _LARGEST_SPREAD, _FARTHEST_CENTRE = 0.05, 50, 10
@@ -66,7 +66,7 @@ class Rescaling(Classifier):
         if self._refit is None:
             return super().predict_proba(X)
         standardised = (self._new_inputs(X) - self._centres) / self._spreads
-        return self._shares(self._refit._probability(standardised))
+        return one_column_per_class(self._refit._probability(standardised))
 
 
 def _moments(X: Floats, weights: Floats) -> tuple[Floats, Floats]:

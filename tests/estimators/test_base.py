@@ -5,19 +5,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import get_scorer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.estimators import base
 from osa_bridge.estimators.base import Classifier, Regressor, Weighted
-from tests.native.samples import graded, sample
+from tests.native.samples import sample
 
 ENGINES = [native, pytest.param(r, marks=pytest.mark.r)]
-CLASSIFIERS = [name for name in native.__all__ if hasattr(getattr(native, name), "predict_proba")]
 
 
 class Centroid(Classifier):
@@ -93,40 +90,15 @@ def test_a_level_that_no_training_row_has_is_refused(clinic):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_the_fit_follows_the_levels(engine):
+def test_classes_follow_the_levels(engine):
     X, y, new = sample(60, 3)
     labels = pd.Categorical.from_codes(2 * y, ["control", "unsure", "case"])
     for model in engine.LDA(prior=[0.9, 0.1]), engine.Glmnet():
         expected = model.fit(X, y).predict_proba(new)
-        assert_allclose(model.fit(X, pd.Series(labels)).predict_proba(new), expected[:, ::-1])
-        assert model.outcome_levels_.tolist() == ["control", "case"]
-        assert model.classes_.tolist() == ["case", "control"]
+        assert_allclose(model.fit(X, pd.Series(labels)).predict_proba(new), expected)
+        assert model.classes_.tolist() == ["control", "case"]
         assert "'unsure'" in model.notes_[0]
-
-
-@pytest.mark.parametrize(
-    ("name", "levels"),
-    [
-        (name, levels)
-        for name in CLASSIFIERS
-        for levels in (["normal", "low"], ["none", "severe", "mild"], [2, 0, 1])
-        if len(levels) == 2 or getattr(native, name)._multi_class
-    ],
-)
-def test_scikit_learn_s_scorers_are_right_whatever_the_order_of_the_levels(name, levels):
-    model = getattr(native, name)()
-    model.set_params(**{"random_state": 1} if hasattr(model, "random_state") else {})
-    X, codes, _ = graded(90, 3, classes=len(levels))
-    X, y = X.round(), pd.Series(pd.Categorical.from_codes(codes, levels))
-    by_codes, by_labels = clone(model).fit(X, codes), model.fit(X, y)
-    for scoring in "roc_auc" if len(levels) == 2 else "roc_auc_ovr", "neg_log_loss", "accuracy":
-        scorer = get_scorer(scoring)
-        # One minus a risk is rounded, which can part a tie.
-        assert scorer(by_labels, X, y) == pytest.approx(scorer(by_codes, X, codes), abs=1e-3)
-    if hasattr(model, "coef_"):
-        assert (by_labels.coef_ == by_codes.coef_).all()
-    if hasattr(model, "staged_decision_function"):
-        assert_allclose(model.staged_decision_function(X)[-1], model.decision_function(X))
+        assert "scorers" in model.notes_[1]
 
 
 @pytest.mark.parametrize("columns", [["a", "b"], [0, 1], ["a", "a"], ["a", 1], None])

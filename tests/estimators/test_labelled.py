@@ -64,9 +64,9 @@ def test_text_classes_that_r_would_order_otherwise_get_a_note():
     assert "Python's order (OSA, control)" in note
 
 
-def test_scikit_learn_s_scorers_are_right_on_a_categorical():
+def test_scikit_learn_s_scorers_are_right_on_a_categorical_s_codes():
     y = pd.Categorical(Y, ["yes", "no"])
-    by_levels, by_text = (
-        cross_val_score(native.Glm(), X, each, scoring="roc_auc") for each in (y, Y)
+    by_codes, by_text = (
+        cross_val_score(native.Glm(), X, each, scoring="roc_auc") for each in (y.codes, Y)
     )
-    assert_allclose(by_levels, by_text)
+    assert_allclose(by_codes, by_text)

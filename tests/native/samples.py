@@ -1,7 +1,6 @@
 """Synthetic data for testing the twins of MASS, glmnet and nnet."""
 
 import numpy as np
-import pandas as pd
 from hypothesis import strategies as st
 
 from osa_bridge import r
@@ -61,12 +60,6 @@ def fit_or_none(model, X, y):
         return model.fit(X, y)
     except NotEstimableError:
         return None
-
-
-def by_level(model, X):
-    """The probabilities in the order of R's columns."""
-    shares = pd.DataFrame(model.predict_proba(X), columns=model.classes_)
-    return shares[model.outcome_levels_].to_numpy()
 
 
 def gap(one, other, X):

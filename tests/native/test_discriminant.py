@@ -9,15 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
-from tests.native.samples import (
-    by_level,
-    fit_or_none,
-    gap,
-    graded_samples,
-    pima_errors,
-    sample,
-    samples,
-)
+from tests.native.samples import fit_or_none, gap, graded_samples, pima_errors, sample, samples
 
 priors = st.sampled_from([None, (0.5, 0.5), (0.9, 0.1)])
 
@@ -131,5 +123,5 @@ def test_lda_on_forensic_glass_is_that_of_mass():
     glass = r.session.evaluate("MASS::fgl")
     model = native.LDA().fit(glass.drop(columns="type"), glass.type)
     expected = r.session.evaluate("predict(MASS::lda(type ~ ., MASS::fgl), MASS::fgl)$posterior")
-    assert model.outcome_levels_.tolist() == ["WinF", "WinNF", "Veh", "Con", "Tabl", "Head"]
-    np.testing.assert_allclose(by_level(model, glass.drop(columns="type")), expected, atol=1e-8)
+    assert model.classes_.tolist() == ["WinF", "WinNF", "Veh", "Con", "Tabl", "Head"]
+    np.testing.assert_allclose(model.predict_proba(glass.drop(columns="type")), expected, atol=1e-8)

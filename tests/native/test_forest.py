@@ -11,7 +11,6 @@ from osa_bridge import native, r
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.native.forest import trees
 from osa_bridge.native.forest.bins import Ranked
-from tests.native.samples import by_level
 
 
 def cohort(seed, n, p, positive_share=0.5):
@@ -232,7 +231,7 @@ def test_rs_own_call_on_its_own_data(data, outcome):
     for engine in native, r:
         if y.dtype == "category":
             model = engine.RandomForest(50, random_state=3).fit(X, y)
-            assert_array_equal(by_level(model, X), by_hand["new"])
+            assert_array_equal(model.predict_proba(X), by_hand["new"])
             assert_array_equal(model.confusion_, np.asarray(by_hand["confusion"])[:, :-1])
         else:
             model = engine.RandomForestRegressor(50, random_state=3).fit(X, y)
@@ -251,7 +250,7 @@ def test_sizes_and_priors_may_be_given_by_label():
     one, other = (
         native.RandomForest(20, random_state=1, **given).fit(X, y) for given in (in_order, by_label)
     )
-    assert one.outcome_levels_.tolist() == ["none", "mild", "bad"]
+    assert one.classes_.tolist() == ["none", "mild", "bad"]
     assert_array_equal(one.predict_proba(X), other.predict_proba(X))
 
 

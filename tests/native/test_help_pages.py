@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from osa_bridge import native
 from osa_bridge.estimators.polr import METHODS
 from osa_bridge.r.session import evaluate
-from tests.native.samples import by_level
 
 pytestmark = pytest.mark.r
 
@@ -49,14 +48,14 @@ def test_polr_on_housing(method):
     table, expected = polr_on_housing("Infl + Type + Cont", method)
     assert_allclose([*model.coef_, *model.zeta_], table[:, 0], atol=1e-6)
     assert_allclose(model.standard_errors_, table[:, 1], atol=1e-6)
-    assert_allclose(by_level(model, X), expected, atol=1e-6)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-6)
 
 
 def test_polr_with_interactions_from_a_formula():
     housing, terms = evaluate("MASS::housing"), "Infl + Type + Cont + Infl:Type + Type:Cont"
     X = model_matrix(terms, housing).drop(columns="Intercept")
     model = native.Polr().fit(X, housing.Sat, housing.Freq)
-    assert_allclose(by_level(model, X), polr_on_housing(terms)[1], atol=1e-6)
+    assert_allclose(model.predict_proba(X), polr_on_housing(terms)[1], atol=1e-6)
 
 
 def predictions(model, X):

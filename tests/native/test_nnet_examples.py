@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from osa_bridge import native, r
-from tests.native.samples import by_level
 
 pytestmark = pytest.mark.r
 each_engine = pytest.mark.parametrize("engine", [native, r], ids=["native", "r"])
@@ -79,7 +78,7 @@ def test_multinom(engine, data, outcome):
     fitted, estimates, terms, aic = in_r(code, d=X)
     y, weights = X.pop(outcome), X.pop("Freq") if "Freq" in X else None
     model = engine.Multinom().fit(X, y, weights)
-    assert_allclose(by_level(model, X)[:, -fitted.shape[1] :], fitted, atol=1e-6)
+    assert_allclose(model.predict_proba(X)[:, -fitted.shape[1] :], fitted, atol=1e-6)
     assert_allclose(np.c_[model.intercept_, model.coef_].ravel(), estimates, rtol=1e-6, atol=1e-6)
     assert model.terms_ == [
         term if term[:3] == "ptd" else term.removesuffix("TRUE") for term in terms

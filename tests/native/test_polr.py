@@ -37,7 +37,7 @@ def test_the_deviance_of_the_housing_data():
     housing = r.session.evaluate("MASS::housing")
     model = native.Polr().fit(housing[["Infl", "Type", "Cont"]], housing.Sat, housing.Freq)
     assert model.deviance_ == pytest.approx(3479.149, abs=5e-4)
-    assert model.outcome_levels_.tolist() == ["Low", "Medium", "High"]
+    assert model.classes_.tolist() == ["Low", "Medium", "High"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

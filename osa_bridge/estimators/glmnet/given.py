@@ -113,8 +113,7 @@ class BaseGlmnet(GivenPenalty, Logistic):
     Attributes
     ----------
     coef_, intercept_
-        At `s`, on the scale of the input. `intercept_ + X @ coef_.T` gives the log odds, in
-        the order of the levels.
+        At `s`, on the scale of the input: `decision_function` is `intercept_ + X @ coef_.T`.
     lambdas_, coef_path_, intercept_path_, dev_ratio_
         Each fitted penalty, from the largest down, with its fit and the deviance that explains.
     undefined_ : str or None

@@ -188,7 +188,7 @@ class PointsScore(LogOddsClassifier):
     def staged_decision_function(self, X: ArrayLike) -> list[Floats]:
         """What `decision_function` would give with `max_items` of 1, 2, and so on."""
         inputs = self._new_inputs(X)
-        return [self._by_class(card.log_odds(inputs)) for card in self.cards_]
+        return [card.log_odds(inputs) for card in self.cards_]
 
     def _validate(self, X: ArrayLike, **options: Any) -> Any:
         return super()._validate(X, ensure_all_finite="allow-nan", **options)
