@@ -15,8 +15,9 @@ from osa_bridge.estimators.base import Classifier, Floats, Integers, one_column_
 from osa_bridge.wording import listing
 
 _SMALLEST_SPREAD, _LARGEST_SPREAD, _FARTHEST_CENTRE = 0.05, 50, 10
-# Two converged fits may differ in deviance by this much, plus this many times what `reltol` allows.
-_NEGLIGIBLE, _TOLERANCES = 1e-3, 1000
+# Two converged fits may differ by this many times `reltol`, of their deviance plus this much.
+_TOLERANCES, _BASE_DEVIANCE = 1000, 100
+_TIGHTEST_RELTOL = 1e-14
 
 
 class Rescaling(Classifier):
@@ -50,7 +51,9 @@ class Rescaling(Classifier):
         super(Rescaling, refit)._learn((X - centres) / spreads, y)
         unscaled = copy(refit)
         unscaled._unscale(centres, spreads)
-        allowed = _NEGLIGIBLE + _TOLERANCES * self.reltol * self.deviance_
+        allowed = (
+            _TOLERANCES * max(self.reltol, _TIGHTEST_RELTOL) * (self.deviance_ + _BASE_DEVIANCE)
+        )
         if unscaled.deviance_ < self.deviance_ - allowed:
             names = listing(map(self._column_name, np.flatnonzero(awkward)))
             self._require_optimal(names)
