@@ -1,5 +1,6 @@
 """The figures that the paper prints. Its cohort is private, so these are all that we have of it."""
 
+import numpy as np
 import pandas as pd
 
 from osa_bridge.resources import DATA
@@ -32,6 +33,7 @@ def swapped_back(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([scores[~rows], scores[rows].rename(columns=_OPPOSITE)]).drop(columns="f1")
 
 
-def friedman_blocks(scores: pd.Series) -> pd.DataFrame:
+def friedman_blocks(scores: pd.Series) -> np.ndarray:
     """What the paper gave to Friedman's test, from one column of `means()`."""
-    return scores.unstack("method").loc[["survey", "craniofacial"], list(CLASSIFIERS)]
+    cells = scores.to_dict()
+    return np.array([[cells[s, m] for m in CLASSIFIERS] for s in ("survey", "craniofacial")])

@@ -33,6 +33,7 @@ _SHARE = printed.PATIENTS / (printed.PATIENTS + printed.CONTROLS)
 
 def friedman_beside_table(view: RunView) -> Table:
     means, ours = printed.means(), block_means(view)
+    swapped_back = printed.swapped_back(means)
 
     def p(scores: pd.DataFrame, metric: str) -> float:
         present = metric in scores
@@ -44,7 +45,7 @@ def friedman_beside_table(view: RunView) -> Table:
             "This run": friedman(ours[metric]).p_value if metric in ours else np.nan,
             "Printed": printed.FRIEDMAN.get(metric, np.nan),
             "From the printed means": p(means, metric),
-            "With four rows swapped back": p(printed.swapped_back(means), metric),
+            "With four rows swapped back": p(swapped_back, metric),
         }
         for metric in PAPER_METRICS
     )

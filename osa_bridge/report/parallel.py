@@ -14,8 +14,7 @@ if TYPE_CHECKING:
 
 Submit = Callable[..., Future[Any]]
 
-_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline", "scipy.optimize")
-"""The last is for the layout of the Mapper graphs."""
+_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline")
 
 
 def second_process(workers: Workers) -> Submit:

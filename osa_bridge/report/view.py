@@ -238,10 +238,11 @@ class RunView(Comparison):
         return ""
 
     def _cut_faults(self, subset: str, method: str, cut: str | None) -> Iterator[str]:
-        yield self.one_sided(subset, method, cut)
-        splits = len(self.test_set(subset, method).each_split)
-        if 0 < (useless := self.splits_clearing_nobody(subset, method, cut)) < splits:
-            yield f"flags everyone in {useless} of {splits}"
+        if useless := self.splits_clearing_nobody(subset, method, cut):
+            splits = len(self.test_set(subset, method).each_split)
+            yield "flags everyone" + f" in {useless} of {splits}" * (useless < splits)
+        else:
+            yield self.one_sided(subset, method, cut)
         if self.clears_nobody(subset, method, cut):
             yield "its final model flags everyone"
 

@@ -118,9 +118,7 @@ class Evaluation(Predictions):
 
     def clears_nobody(self, subset: str | None, method: str, cut: str | None) -> bool:
         """Whether the final model's cut flags all of the subjects that it was fitted to."""
-        models = self.table("models")
-        notes = models["notes"][models["subset"].eq(subset) & models["method"].eq(method)]
-        return bool(notes.str.contains(flags_everyone(cut), regex=False).any())
+        return flags_everyone(cut) in self.model_notes.get((subset, method), "")
 
     def roc(self, subset: str | None, method: str, rates: Floats, cut: str | None = None) -> Floats:
         """The mean sensitivity at each false positive rate."""

@@ -90,6 +90,12 @@ class Predictions:
         return next(chosen.itertuples(index=False, name=None), None)
 
     @cached_property
+    def model_notes(self) -> dict[Fit, str]:
+        """What each final model's fit left to say."""
+        rows = self.table("models")[["subset", "method", "notes"]].dropna().to_numpy()
+        return {(subset, method): notes for subset, method, notes in rows}
+
+    @cached_property
     def clusterings(self) -> pd.DataFrame:
         """The clustering that stands for each subset and method, with its scores as columns."""
         table, key = self.table("clusterings"), ["subset", "method", "variant"]

@@ -60,7 +60,7 @@ def read_manifest(folder: Path) -> Manifest:
     raise InputError(f"{folder} was written by a newer osa_bridge. Upgrade to open it.")
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """A finished run folder. Tables are read when first asked for.
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary, proxy
 
 import pandas as pd
 
@@ -15,6 +16,9 @@ from osa_bridge.report.sections.validated import ValidationView
 from osa_bridge.report.view import RunView
 from osa_bridge.results.manifest import Manifest
 from osa_bridge.results.store import Run
+
+_reported: WeakKeyDictionary[Run, RunView] = WeakKeyDictionary()
+"""The view behind each report just written, so that the summary computes nothing again."""
 
 
 def _replicates(manifest: Manifest) -> bool:
@@ -46,7 +50,9 @@ def write_report(run: Run, submit: Submit | None = None) -> Path:
 
     `submit`, from `second_process`, shares the drawing.
     """
-    manifest, settings, view = run.manifest, run.manifest.settings, _view(run)
+    manifest, settings = run.manifest, run.manifest.settings
+    # A view that held on to its run would keep both in memory for good.
+    view = _reported[run] = _view(proxy(run))
     engine = "R" if settings.engine == "r" else "Native"
     kind = "Validation" if manifest.development else "Screening study"
     if "card_risks" in manifest.tables:
@@ -71,7 +77,8 @@ class Summary(NamedTuple):
 
 def summarise(run: Run) -> Summary:
     mark = " (synthetic data)" if run.manifest.synthetic else ""
-    if isinstance(view := _view(run), ValidationView):
+    view = _reported.pop(run, None) or _view(run)
+    if isinstance(view, ValidationView):
         tables, headline = validation.summary(view)
     elif _replicates(run.manifest):
         tables = [numbering.numbered(table, view) for table in summary.tables_at_one_half(view)]

@@ -1,6 +1,8 @@
+import gc
 import re
 import subprocess
 import sys
+import weakref
 from html import unescape
 
 import numpy as np
@@ -235,6 +237,21 @@ def test_any_run_gives_a_whole_page_that_names_no_subject(stored_run, choices, m
     assert "<script>" in words
     shared = [html, *(path.read_text("utf-8") for path in (run.folder / "tables").iterdir())]
     assert not any("child-" in text for text in shared)
+
+
+def test_the_summary_after_a_report_is_the_same_and_nothing_outlives_the_run(
+    stored_run, monkeypatch
+):
+    monkeypatch.setattr("osa_bridge.report.drawing.render", sketch)
+    run = stored_run(methods=("rf",))
+    before = summarise(run).headline
+    write_report(run)
+    assert summarise(run).headline == before
+    write_report(run)
+    held = weakref.ref(run)
+    del run
+    gc.collect()
+    assert held() is None
 
 
 def test_drawing_in_parallel_changes_no_file(stored_run):

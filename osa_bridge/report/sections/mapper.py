@@ -5,7 +5,6 @@ from functools import partial
 from math import ceil
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -55,6 +54,8 @@ def _graph(view: RunView, subset: str) -> Graph:
 
 def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
     # Only the process that draws needs these libraries.
+    from matplotlib.collections import LineCollection
+
     from osa_bridge.explore.mapper_layout import mapper_layout
 
     nodes = graph.nodes
@@ -62,8 +63,8 @@ def _draw_graph(axes: Axes, graph: Graph, top: int) -> list[Hover]:
     x, y = mapper_layout(cells, sizes, graph.edges, graph.shared, _BOX, _RADIUS + 3).T
     radius = 8 + (_RADIUS - 8) * np.sqrt(sizes / sizes.max())
     widths = 0.4 + 3 * graph.shared / graph.shared.max(initial=1)
-    for ends, width in zip(graph.edges, widths, strict=True):
-        axes.plot(x[ends], y[ends], color=style.GREY, linewidth=width, alpha=0.6, zorder=1)
+    ends = list(np.c_[x, y][graph.edges])
+    axes.add_collection(LineCollection(ends, colors=style.GREY, lw=widths, alpha=0.6, zorder=0))
     axes.scatter(
         x, y, (2 * radius) ** 2, nodes["share"], vmin=0, vmax=top / 100, edgecolors="white"
     )
@@ -90,7 +91,7 @@ def _draw(graphs: list[Graph], canvas: Canvas) -> list[Hover]:
         hovers += _draw_graph(left, graph, top)
         tenth = np.minimum(1000 * graph.nodes["positive"] // (top * graph.nodes["subjects"]), 9)
         middles = np.linspace(0.05, 0.95, 10) * top
-        colours = left.collections[0].to_rgba(middles / 100)
+        colours = left.collections[-1].to_rgba(middles / 100)
         right.bar(middles, np.bincount(tenth, minlength=10), 0.09 * top, color=colours)
         # The strip under the bars is the colour scale, also where a bar is missing.
         thickness = 0.05 * right.get_ylim()[1]
@@ -125,15 +126,20 @@ def _grades_figure(graphs: list[Graph]) -> Figure:
     )
 
 
+def _components(graph: Graph) -> int:
+    """The nodes of one component all reach the same nodes."""
+    joined, (first, second) = np.eye(len(graph.nodes), dtype=bool), graph.edges.T
+    joined[first, second] = joined[second, first] = True
+    return len(np.unique(np.linalg.matrix_power(joined, len(joined)), axis=0))
+
+
 def _summary(graph: Graph, graphs: list[Graph]) -> dict[str, object]:
-    joined = nx.Graph(graph.edges.tolist())
-    joined.add_nodes_from(graph.nodes.index)
     others = graphs if len(graphs) > 1 else []
     return {
         "Subset": graph.subset,
         "Nodes": len(graph.nodes),
         "Edges": len(graph.edges),
-        "Components": nx.number_connected_components(joined),
+        "Components": _components(graph),
         "Lowest case share": graph.nodes["share"].min(),
         "Pure nodes": int((graph.nodes["share"] == 1).sum()),
         "Cases in them": len(graph.pure),

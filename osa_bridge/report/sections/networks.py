@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -24,27 +23,30 @@ COUNTS = ["nodes", "edges", "components", "triangles", "cliques"]
 class Panel:
     title: str
     colour: str
-    graph: nx.Graph
-    """Each node has its `label`."""
+    edges: list[tuple[str, str]]
+    labels: dict[str, str]
+    """Of each variable that has an edge."""
 
 
 def _panel(view: RunView, edges: pd.DataFrame, group: str, threshold: float) -> Panel:
     """The strongest edges of a network, as far as their variables fit."""
     above = edges[(edges["variant"] == group) & (edges["weight"] > threshold)]
-    graph = nx.Graph()
+    drawn, labels = [], dict[str, str]()
     for pair in zip(above["source"], above["target"], strict=True):
-        if len(graph) + sum(name not in graph for name in pair) > MOST_NODES:
+        if len(labels.keys() | pair) > MOST_NODES:
             break
-        graph.add_edge(*pair)
-    nx.set_node_attributes(graph, {name: view.short_label(name) for name in graph}, "label")
-    drawn = graph.number_of_edges()
-    part = f" (strongest {drawn:,} of {len(above):,} edges)" if drawn < len(above) else ""
-    return Panel(f"{GROUPS[group]}, r > {threshold}{part}", style.GROUP_COLOURS[group], graph)
+        drawn.append(pair)
+        labels |= {name: view.short_label(name) for name in pair}
+    part = f" (strongest {len(drawn):,} of {len(above):,} edges)" * (len(drawn) < len(above))
+    title = f"{GROUPS[group]}, r > {threshold}{part}"
+    return Panel(title, style.GROUP_COLOURS[group], drawn, labels)
 
 
-def _angles(graph: nx.Graph) -> dict[str, float]:
+def _angles(edges: list[tuple[str, str]]) -> dict[str, float]:
     """Places round a circle: each component's variables together, then half a place's gap."""
-    slots: dict[str, float] = {}
+    import networkx as nx  # Slow to load, and most reports draw no network.
+
+    graph, slots = nx.Graph(edges), dict[str, float]()
     parts = sorted(nx.connected_components(graph), key=lambda part: (-len(part), min(part)))
     for gaps, part in enumerate(parts):
         for name in nx.dfs_preorder_nodes(graph, min(part)):
@@ -56,13 +58,13 @@ def _angles(graph: nx.Graph) -> dict[str, float]:
 def _circle(axes: Axes, panel: Panel, reach: float) -> None:
     axes.set(title=panel.title, xlim=(-reach, reach), ylim=(-reach, reach))
     axes.set_axis_off()
-    if not panel.graph:
+    if not panel.edges:
         axes.text(0, 0, "No pair correlates this strongly", ha="center", color=style.GREY)
         return
     axes.set_aspect("equal")
-    angles = _angles(panel.graph)
+    angles = _angles(panel.edges)
     place = {name: np.exp(1j * angle) for name, angle in angles.items()}
-    start, end = np.array([(place[a], place[b]) for a, b in panel.graph.edges]).T
+    start, end = np.array([(place[a], place[b]) for a, b in panel.edges]).T
     # Longer edges bow further in. The NaN lifts the pen, so that one line draws them all.
     t = np.append(np.linspace(0, 1, 12), np.nan)[:, None]
     pull = (start + end) * 0.8 * (1 - np.abs(start - end) / 2).clip(min=0) ** 1.5
@@ -75,7 +77,7 @@ def _circle(axes: Axes, panel: Panel, reach: float) -> None:
         axes.text(
             1.06 * point.real,
             1.06 * point.imag,
-            style.shorten(panel.graph.nodes[name]["label"], NAME_WIDTH),
+            style.shorten(panel.labels[name], NAME_WIDTH),
             rotation=np.degrees(angles[name]) + 180 * left,
             rotation_mode="anchor",
             ha="right" if left else "left",
@@ -88,12 +90,11 @@ def _circle(axes: Axes, panel: Panel, reach: float) -> None:
 def _row_heights(panels: list[Panel]) -> list[float]:
     """In inches. A threshold at which neither group has an edge needs one line."""
     rows = zip(panels[::2], panels[1::2], strict=True)
-    return [4.4 if left.graph or right.graph else 0.4 for left, right in rows]
+    return [4.4 if left.edges or right.edges else 0.4 for left, right in rows]
 
 
 def _draw_networks(panels: list[Panel], canvas: Canvas) -> None:
-    labels = [label for panel in panels for _, label in panel.graph.nodes(data="label")]
-    longest = max(map(len, labels), default=0)
+    longest = max((len(label) for panel in panels for label in panel.labels.values()), default=0)
     # The circle has radius 1, and takes whatever room the names leave.
     reach = 1.06 / (0.98 - 0.025 * min(longest, NAME_WIDTH))
     heights = _row_heights(panels)

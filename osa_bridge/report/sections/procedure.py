@@ -143,8 +143,12 @@ def record_table(view: RunView) -> Table:
         "data hash": manifest.data_hash,
         **manifest.versions,
     }
-    facts = {name: value for name, value in facts.items() if value not in (None, ())}
-    frame = pd.DataFrame({"Item": list(facts), "Value": list(map(str, facts.values()))})
+    rows = [
+        (name, ", ".join(value) if isinstance(value, tuple) else str(value))
+        for name, value in facts.items()
+        if value not in (None, ())
+    ]
+    frame = pd.DataFrame(rows, columns=["Item", "Value"])
     caption = "What is needed to repeat this run."
     return Table("settings", "Settings and versions", caption, frame, folded=True)
 
