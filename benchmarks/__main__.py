@@ -14,7 +14,7 @@ import pandas as pd
 import typer
 from threadpoolctl import threadpool_limits
 
-from benchmarks import daily, scores, study
+from benchmarks import daily, growth, scores, study
 from benchmarks.timing import Row, measure
 from osa_bridge.cli.terminal import print_table, say
 
@@ -41,6 +41,9 @@ def _rows(
         if part == "study":
             yield from study.rows(scratch, study.SPLITS if full else 2)
             continue
+        if part == "growth":
+            yield from growth.rows(scratch)
+            continue
         for scale in (1, 10):
             for case in import_module(f"benchmarks.{part}").cases(scale):
                 with threadpool_limits(1):
@@ -63,7 +66,9 @@ def _cells(row: Row) -> dict[str, str]:
 
 
 def main(
-    parts: Annotated[list[str] | None, typer.Argument(help=f"study {' '.join(METHODS)}")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Argument(help=f"study growth {' '.join(METHODS)}")
+    ] = None,
     full: Annotated[bool, typer.Option(help="Run all ten splits of the plain R study.")] = False,
     fasterrisk: Annotated[
         Path | None, typer.Option(help="Time the points score against this Python's FasterRisk.")

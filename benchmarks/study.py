@@ -1,48 +1,18 @@
 """The whole study and the other commands, timed from outside as a user starts them."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import loky
 import pandas as pd
 
-from benchmarks.timing import Row, timed
+from benchmarks.commands import AUC_MARGIN, auc_gaps, command
+from benchmarks.timing import Row
 from osa_bridge import load
 from osa_bridge.paper.standin import STAND_IN
 
 SIZE = "173 x 157"
 SPLITS = 10
-AUC_MARGIN = 0.03
-"""Imputations and chaotic nets differ between engines, so mean AUCs need only be this close."""
-
-
-def command(
-    *arguments: object,
-    cache: Path | None = None,
-    cwd: Path | None = None,
-    checkout: Path | None = None,
-) -> float:
-    """Seconds that one command takes. An empty `cache` makes numba compile everything."""
-    call = [sys.executable, "-m", "osa_bridge", *map(str, arguments)]
-    given = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": checkout}
-    environment = os.environ | {name: str(path.resolve()) for name, path in given.items() if path}
-    # An installed package has its bytecode.
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    start = partial(subprocess.run, call, check=True, capture_output=True, env=environment, cwd=cwd)
-    return timed(start)[0]
-
-
-def auc_gaps(ours: Path, theirs: Path) -> pd.Series:
-    """How much higher each classifier's AUC is, averaged over the fits that both runs made."""
-    left, right = (load(folder).metrics.query("metric == 'auc'") for folder in (ours, theirs))
-    pairs = left.merge(right, on=["subset", "method", "split"])
-    # Unpenalised regression has no defined answer at p > n.
-    pairs = pairs[(pairs["method"] != "lr") | (pairs["subset"] == "craniofacial")]
-    return (pairs["value_x"] - pairs["value_y"]).groupby(pairs["method"]).mean()
 
 
 def search_agreement(scratch: Path) -> str:
@@ -67,7 +37,7 @@ def search_agreement(scratch: Path) -> str:
 def _plain_r(folder: Path, splits: int) -> tuple[float, str]:
     seconds = command(
         "replicate", "--engine", "r", "--tune-in", "r", "--splits", splits, "--out", folder
-    )
+    ).seconds
     if splits == SPLITS:
         return seconds, ""
     fits = load(folder).fits
@@ -78,7 +48,8 @@ def _plain_r(folder: Path, splits: int) -> tuple[float, str]:
 
 def rows(scratch: Path, peer_splits: int) -> Iterator[Row]:
     def replicate(engine: str, name: str, *more: object, cache: Path | None = None) -> float:
-        return command("replicate", "--engine", engine, "--out", scratch / name, *more, cache=cache)
+        options = "--engine", engine, "--out", scratch / name, *more
+        return command("replicate", *options, cache=cache).seconds
 
     peer_seconds, note = _plain_r(scratch / "plain", peer_splits)
     peer = "--engine r --tune-in r"
@@ -89,7 +60,10 @@ def rows(scratch: Path, peer_splits: int) -> Iterator[Row]:
         cache = scratch / f"{engine}-cache"
         cold = replicate(engine, f"{engine}-cold", cache=cache)
         warm = replicate(engine, engine, cache=cache)
-        agree = bool(auc_gaps(scratch / engine, scratch / "plain").abs().max() <= AUC_MARGIN)
+        # The margin is for means over ten splits. The R engine's run has them all, differs from
+        # plain R in its searches alone, and has just been held to it.
+        like = "r" if engine == "native" and peer_splits < SPLITS else "plain"
+        agree = bool(auc_gaps(scratch / engine, scratch / like).abs().max() <= AUC_MARGIN)
         yield Row(name, peer, SIZE, warm, peer_seconds, target, agree, cold, note)
 
     alone = replicate("native", "alone", "--jobs", 1, cache=cache)
@@ -112,4 +86,6 @@ def commands(scratch: Path) -> dict[str, float]:
         "compare": ["compare", "--out", scratch / "compare"],
     }
     cache = scratch / "native-cache"
-    return {name: min(command(*c, cache=cache) for _ in range(2)) for name, c in calls.items()}
+    return {
+        name: min(command(*c, cache=cache).seconds for _ in range(2)) for name, c in calls.items()
+    }
