@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.commands import AUC_MARGIN, DESCRIBED, auc_gaps, clinic, command
 from benchmarks.timing import Row
 from osa_bridge import load
-from osa_bridge.modelling.registry import CLOSED_FORM
+from osa_bridge.modelling.parity_rules import CLOSED_FORM
 
 METHODS = "lda,qda,lr,lasso,dt,rf,nnet,svm,knn,gnb,tan,shnb"
 """The classifiers that the first release had."""

@@ -17,7 +17,7 @@ from osa_bridge.cohort.model import Cohort
 from osa_bridge.errors import NotEstimableError
 from osa_bridge.modelling.imputation import Imputation, Unfilled
 from osa_bridge.modelling.model import Model
-from osa_bridge.modelling.registry import METHODS, suited
+from osa_bridge.modelling.registry import METHODS, imputer_for, suited
 from osa_bridge.results.calibration import calibration_slope
 from osa_bridge.results.manifest import Settings
 from osa_bridge.results.metrics import auc, brier
@@ -41,7 +41,7 @@ def _trial(cohort: Cohort, seed: int) -> Iterator[dict[str, Any]]:
         imputations[name] = Imputation(METHODS[name], "native", train, True, seed)
     filled = {k: (i.training_rows(), i.transform(unseen.answers)) for k, i in imputations.items()}
     for method in map(METHODS.__getitem__, CLASSIFIERS):
-        known, new = filled[None if method.has_card else method.imputer]
+        known, new = filled[None if method.has_card else imputer_for(method)]
         try:
             model = Model(method, settings, seed).fit(train, known)
         except NotEstimableError:

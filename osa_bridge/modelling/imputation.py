@@ -8,7 +8,7 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cohort, Variable, as_numbers
 from osa_bridge.errors import NotEstimableError
-from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.method import Method
 from osa_bridge.results.schema import Engine
 
 MOST_MICE_COLUMNS = 200

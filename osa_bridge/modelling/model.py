@@ -14,7 +14,8 @@ from osa_bridge.modelling.card_encoding import CardEncoder
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.encoding import Encoder
 from osa_bridge.modelling.imputation import Imputation, Unfilled
-from osa_bridge.modelling.registry import METHODS, Method, describe
+from osa_bridge.modelling.method import Method, describe
+from osa_bridge.modelling.registry import METHODS, imputer_for
 from osa_bridge.modelling.scores import at_least, cuts_reached, softened_log_odds
 from osa_bridge.modelling.tuning import Fitted, held_out_scores, search
 from osa_bridge.results.manifest import Settings
@@ -47,7 +48,7 @@ class Model:
     def __init__(
         self, method: Method, settings: Settings, seed: int, calibrated: bool = True
     ) -> None:
-        self.method = method.for_grades if settings.grades and method.for_grades else method
+        self.method = method.for_outcome(bool(settings.grades))
         self.settings, self.seed, self.calibrated = settings, seed, calibrated
         self.notes: list[str] = []
 
@@ -57,7 +58,7 @@ class Model:
         method, settings = self.method, self.settings
         if filled is None:
             # Only the native imputers keep a model that treats each new row on its own.
-            imputer = METHODS[method.imputer]
+            imputer = METHODS[imputer_for(method)]
             self.imputation = (
                 Unfilled(train)
                 if method.has_card

@@ -3,128 +3,16 @@
 Code is named as "module:attribute", so that reading the registry imports neither R nor numba.
 """
 
-import inspect
-import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache
-from pkgutil import resolve_name
+from dataclasses import replace
 from typing import Any
 
-from osa_bridge.modelling import factories, grids
-from osa_bridge.modelling.design import Design
-from osa_bridge.modelling.encoding import Encoding
-from osa_bridge.results.manifest import MethodKind
-from osa_bridge.results.schema import Engine
-
-CLOSED_FORM = 1e-8
-"""Two routes to one formula differ by rounding alone."""
-ITERATIVE = 1e-6
-"""A fixed sequence of steps, each of which amplifies the rounding of the last."""
-CONVERGED = 1e-5
-"""Two solvers that stop near one optimum. An error of e in the loss is sqrt(e) in the answer."""
-
-
-@dataclass(frozen=True)
-class ParityRule:
-    """How `compare` judges a port of the method."""
-
-    tolerance: float = CLOSED_FORM
-    """The largest difference that is still `exact`."""
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    """What both sides are given, beyond R's defaults."""
-    seeded: bool = False
-    """Whether R gives a spread of answers over seeds, and not one answer."""
-    cure: str = ""
-    """What ports most often miss, for a difference whose shape names no cause."""
-
-
-@dataclass(frozen=True, eq=False)
-class Method:
-    label: str
-    name: str
-    native: str
-    r: str | None = None
-    kind: MethodKind = "classifier"
-    encoding: Encoding = "numbers"
-    grid: Callable[[Design], grids.Grid] = grids.no_search
-    shortcut: str | None = None
-    """A function that scores a whole grid on one fold, faster than fitting each candidate.
-
-    It gives log odds if the estimator knows them, and otherwise probabilities.
-    """
-    tuned_for_auc: bool = False
-    """Whether its own probabilities are too far from risks for the Brier score to judge them."""
-    linear: bool = False
-    """Whether its log odds are an equation in its columns, given by `coef_` or by a card."""
-    scale_varies: bool = False
-    """Whether the spread of its log odds depends on the number of rows, as a linear one's does."""
-    out_of_bag: str | None = None
-    """An attribute with each training row's probabilities, from parts that did not see it."""
-    as_settled: Callable[[Any], tuple["Method", dict[str, Any]]] | None = None
-    """For a fit that cross-validated itself: what refits its choice without doing so again."""
-    tuned: tuple[tuple[str, str], ...] = ()
-    """The parameters that a fit settles, each with its label in the report."""
-    settled: tuple[tuple[str, str], ...] = ()
-    """Those that the estimator chooses for itself, each with the attribute that holds it."""
-    job: str | None = None
-    """A function that makes the method's own tables, such as a forest's importances."""
-    sentence: str = ""
-    """What a manuscript's methods paragraph must say of it."""
-    paper_sentence: str = ""
-    """The same, under the paper protocol."""
-    needs_two_columns: bool = False
-    max_rows: int | None = None
-    """A method that is quadratic in rows learns from a stratified sample of about this many."""
-    distance: str = "manhattan"
-    """The distance under which a clustering is reported."""
-    parity: ParityRule | None = None
-    users_own: bool = False
-    targets: tuple[str, ...] = ("two classes", "grades")
-    for_grades: "Method | None" = None
-    """What takes its place when the outcome has grades."""
-    in_paper: bool = True
-    baseline: bool = False
-    """Whether it is the plain model that the others must beat."""
-
-    @property
-    def has_card(self) -> bool:
-        """Whether it is a points score, which takes answers with their blanks and no imputer."""
-        return self.encoding == "answers"
-
-    @property
-    def imputer(self) -> str:
-        return "mice" if self.encoding in ("mixed", "levels") else "missforest"
-
-    def engine(self, wanted: Engine) -> Engine:
-        """The engine that does the work: native for whatever the paper ran in Python."""
-        return wanted if self.r else "native"
-
-    def implementation(self, engine: Engine) -> Any:
-        """The estimator's class, or the function that stands for it."""
-        if self.users_own:
-            return factories.import_factory(self.native)
-        return resolve_name(self.r if engine == "r" and self.r else self.native)
-
-    def takes(self, engine: Engine, parameter: str) -> bool:
-        return not self.users_own and parameter in _parameters(self.implementation(engine))
-
-    def create(self, engine: Engine, **offered: Any) -> Any:
-        """A new estimator, with those of the offered parameters that it takes."""
-        made_by = self.implementation(engine)
-        if self.users_own:
-            return factories.build(made_by, offered)
-        return made_by(**{name: offered[name] for name in offered.keys() & _parameters(made_by)})
-
-
-@cache
-def _parameters(made_by: Callable[..., Any]) -> frozenset[str]:
-    return frozenset(inspect.signature(made_by).parameters)
+from osa_bridge.modelling import grids, parity_rules
+from osa_bridge.modelling.method import Method
 
 
 def _twins(label: str, name: str, attribute: str, **fields: Any) -> Method:
     native, r = f"osa_bridge.native:{attribute}", f"osa_bridge.r:{attribute}"
-    return Method(label, name, native, r, **{"parity": ParityRule(), **fields})
+    return Method(label, name, native, r, **{"parity": parity_rules.ParityRule(), **fields})
 
 
 def _clustering(label: str, name: str, attribute: str, **fields: Any) -> Method:
@@ -143,27 +31,6 @@ def _path_to_penalty(lasso: Any) -> tuple[Method, dict[str, Any]]:
     return METHODS["lr"], {"lambda_": lasso.lambdas_[lasso.lambdas_ >= lasso.s_], "random_state": 0}
 
 
-_GLMNET = ParityRule(
-    CONVERGED,
-    {"thresh": 1e-14},
-    cure="glmnet standardises the columns and averages the loss, so C = 1 / (n * lambda). Its "
-    "cross-validation predicts at lambda.1se. Use a tight solver.",
-)
-_CV_GLMNET = replace(_GLMNET, seeded=True)
-_FOREST = ParityRule(
-    seeded=True,
-    cure="R grows 500 trees on bootstrap samples, counts their votes, and makes a leaf wherever "
-    "the drawn columns are constant.",
-)
-_NNET = ParityRule(
-    ITERATIVE,
-    {"size": 3, "decay": 1.0},
-    seeded=True,
-    cure="nnet does not scale its inputs, and adds decay times every squared weight and bias to "
-    "the summed loss.",
-)
-_BAYES = ParityRule(cure="bnlearn spreads iss imaginary rows over all the cells of each table.")
-_LIKELIHOOD = "R fits with no penalty. Use a tight solver."
 _MULTINOM = _twins(
     "GLM",
     "Multinomial logistic regression",
@@ -171,7 +38,7 @@ _MULTINOM = _twins(
     encoding="scaled",
     grid=grids.until_converged,
     linear=True,
-    parity=ParityRule(CONVERGED, {"reltol": 1e-14, "maxit": 1000}, cure=_LIKELIHOOD),
+    parity=parity_rules.MULTINOMIAL,
 )
 
 METHODS = {
@@ -183,7 +50,7 @@ METHODS = {
         "Glm",
         linear=True,
         for_grades=_MULTINOM,
-        parity=ParityRule(ITERATIVE, {"epsilon": 1e-12}, cure=_LIKELIHOOD),
+        parity=parity_rules.GLM,
         in_paper=False,
         baseline=True,
     ),
@@ -194,7 +61,7 @@ METHODS = {
         encoding="scaled",
         linear=True,
         targets=("grades",),
-        parity=ParityRule(ITERATIVE, {"reltol": 1e-14}, cure=_LIKELIHOOD),
+        parity=parity_rules.POLR,
     ),
     "ridge_polr": Method(
         "Ridge POLR",
@@ -211,7 +78,7 @@ METHODS = {
         "Glmnet",
         linear=True,
         needs_two_columns=True,
-        parity=_GLMNET,
+        parity=parity_rules.GLMNET,
     ),
     "lasso": _twins(
         "Lasso",
@@ -226,7 +93,7 @@ METHODS = {
         paper_sentence="The lasso's penalty was the largest within one standard error of the least "
         "deviance, cross-validated on training rows.",
         needs_two_columns=True,
-        parity=_CV_GLMNET,
+        parity=parity_rules.CV_GLMNET,
     ),
     "dt": Method(
         "DT",
@@ -244,7 +111,7 @@ METHODS = {
         settled=(("mtry", "mtry_"),),
         out_of_bag="oob_votes_",
         job="osa_bridge.modelling.details:forest_importances",
-        parity=_FOREST,
+        parity=parity_rules.FOREST,
     ),
     "nnet": _twins(
         "NNET",
@@ -255,7 +122,7 @@ METHODS = {
         scale_varies=True,
         shortcut="osa_bridge.native.nnet:grid_probabilities",
         tuned=(("size", "size"), ("decay", "decay"), ("random_state", "seed")),
-        parity=_NNET,
+        parity=parity_rules.NNET,
     ),
     "svm": Method(
         "SVM",
@@ -285,7 +152,7 @@ METHODS = {
         "Tree-augmented naive Bayes",
         "TAN",
         encoding="levels",
-        parity=_BAYES,
+        parity=parity_rules.BAYES,
         grid=grids.tan,
         shortcut="osa_bridge.native.bayes:tan_log_odds",
         tuned_for_auc=True,
@@ -297,7 +164,7 @@ METHODS = {
         "Semi-hierarchical naive Bayes",
         "SHNB",
         encoding="levels",
-        parity=_BAYES,
+        parity=parity_rules.BAYES,
         grid=grids.shnb,
         shortcut="osa_bridge.native.bayes:shnb_log_odds",
         tuned_for_auc=True,
@@ -348,11 +215,7 @@ METHODS = {
         "Mice",
         kind="imputation",
         encoding="mixed",
-        parity=ParityRule(
-            seeded=True,
-            cure="mice draws each regression's coefficients, and then copies the answer of one of "
-            "the five nearest donors.",
-        ),
+        parity=parity_rules.MICE,
     ),
     "missforest": Method(
         "MissForest", "Forest imputation", "osa_bridge.native:MissForest", kind="imputation"
@@ -373,21 +236,19 @@ METHODS = {
 }
 
 
-def _regressor(label: str, attribute: str, rule: ParityRule) -> Method:
+def _regressor(label: str, attribute: str, rule: parity_rules.ParityRule) -> Method:
     return _twins(label, f"{label} regression", attribute, kind="regressor", parity=rule)
 
 
 COMPARABLE = {name: method for name, method in METHODS.items() if method.parity} | {
     "multinom": replace(_MULTINOM, targets=("grades",)),
-    "naive_bayes": _twins("NB", "Naive Bayes", "NaiveBayes", encoding="levels", parity=_BAYES),
-    "glmnet_regressor": _regressor("glmnet", "GlmnetRegressor", _GLMNET),
-    "lasso_regressor": _regressor("Lasso", "GlmnetCVRegressor", _CV_GLMNET),
-    "rf_regressor": _regressor(
-        "Forest",
-        "RandomForestRegressor",
-        ParityRule(seeded=True, cure="R grows 500 trees, and tries a third of the columns."),
+    "naive_bayes": _twins(
+        "NB", "Naive Bayes", "NaiveBayes", encoding="levels", parity=parity_rules.BAYES
     ),
-    "nnet_regressor": _regressor("Network", "NnetRegressor", _NNET),
+    "glmnet_regressor": _regressor("glmnet", "GlmnetRegressor", parity_rules.GLMNET),
+    "lasso_regressor": _regressor("Lasso", "GlmnetCVRegressor", parity_rules.CV_GLMNET),
+    "rf_regressor": _regressor("Forest", "RandomForestRegressor", parity_rules.REGRESSION_FOREST),
+    "nnet_regressor": _regressor("Network", "NnetRegressor", parity_rules.NNET),
 }
 """What `compare` judges: the study's methods that R has, and the twins that no study uses."""
 
@@ -403,16 +264,11 @@ def method_for(method_id: str) -> Method:
     return METHODS[method_id]
 
 
+def imputer_for(method: Method) -> str:
+    return "mice" if method.encoding in ("mixed", "levels") else "missforest"
+
+
 def suited(graded: bool) -> list[str]:
     """The ids of the methods that take this kind of outcome."""
     target = "grades" if graded else "two classes"
     return [name for name, method in METHODS.items() if target in method.targets]
-
-
-def describe(estimator: Any) -> str:
-    """The package and version behind an estimator."""
-    if hasattr(estimator, "implementation"):
-        return str(estimator.implementation)
-    package = type(estimator).__module__.partition(".")[0]
-    version = getattr(sys.modules.get(package), "__version__", "")
-    return f"{package.replace('sklearn', 'scikit-learn')} {version}".strip()

@@ -10,7 +10,7 @@ from osa_bridge.errors import NotEstimableError
 from osa_bridge.estimators.base import Floats, LogOddsClassifier
 from osa_bridge.modelling.design import SEARCH_ROWS, Design
 from osa_bridge.modelling.grids import Grid
-from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.method import Method
 from osa_bridge.modelling.scores import at_least, by_cut, cuts_reached, log_odds, softened_log_odds
 from osa_bridge.modelling.splits import Mask, derived_seed, draw_folds
 from osa_bridge.results.metrics import auc, brier

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.estimators.base import Floats, second_of_two
-from osa_bridge.modelling.registry import CLOSED_FORM, CONVERGED
+from osa_bridge.modelling.parity_rules import CLOSED_FORM, CONVERGED
 from osa_bridge.parity.recording import Answer
 from osa_bridge.parity.trials import Trial
 from osa_bridge.r.conversion import from_r

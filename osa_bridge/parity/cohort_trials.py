@@ -12,7 +12,8 @@ from osa_bridge.cohort.model import Cohort
 from osa_bridge.modelling.design import Design
 from osa_bridge.modelling.encoding import Encoder, with_indicators
 from osa_bridge.modelling.imputation import Imputation
-from osa_bridge.modelling.registry import METHODS, Method
+from osa_bridge.modelling.method import Method
+from osa_bridge.modelling.registry import METHODS, imputer_for
 from osa_bridge.modelling.splits import Mask, derived_seed
 from osa_bridge.parity.trials import Trial
 from osa_bridge.results.manifest import Settings
@@ -52,7 +53,9 @@ def _numbers(
     method: Method, cohort: Cohort, train: Mask, settings: Settings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """With blanks, and with medians for them: an imputer's fault must not reach this verdict."""
-    coder = Imputation(METHODS[method.imputer], "native", cohort.rows(train), settings.leak_free, 0)
+    coder = Imputation(
+        METHODS[imputer_for(method)], "native", cohort.rows(train), settings.leak_free, 0
+    )
     given = coder.numbers(cohort.answers)
     medians = given[train].quantile(0.5, interpolation="lower").to_numpy()
     return given, given.where(given.notna(), np.broadcast_to(medians, given.shape))

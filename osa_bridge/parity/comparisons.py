@@ -17,7 +17,9 @@ from osa_bridge.cohort.studyfile import Study
 from osa_bridge.errors import InputError
 from osa_bridge.execution.versions import versions
 from osa_bridge.modelling.factories import call_with
-from osa_bridge.modelling.registry import COMPARABLE, ITERATIVE, Method, ParityRule
+from osa_bridge.modelling.method import Method
+from osa_bridge.modelling.parity_rules import ITERATIVE, ParityRule
+from osa_bridge.modelling.registry import COMPARABLE
 from osa_bridge.modelling.splits import draw_sample, draw_test_sets
 from osa_bridge.paper.standin import STAND_IN, STAND_IN_STUDY
 from osa_bridge.parity.cohort_trials import cohort_trials
@@ -218,8 +220,8 @@ def comparisons_for(
     probes = probes if isinstance(probes, bool | None) else chosen(probes)
 
     manifest, makers = _data(given, methods, replay)
-    if manifest.settings.grades:
-        methods = {name: method.for_grades or method for name, method in methods.items()}
+    graded = bool(manifest.settings.grades)
+    methods = {name: method.for_outcome(graded) for name, method in methods.items()}
     rules = {k: _rule(k, method, path, given["parameters"] or {}) for k, method in methods.items()}
     manifest.settings = manifest.settings.model_copy(update={"methods": tuple(methods)})
     manifest.methods |= {name: MethodInfo(**vars(method)) for name, method in methods.items()}

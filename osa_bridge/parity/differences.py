@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.registry import CLOSED_FORM
+from osa_bridge.modelling.parity_rules import CLOSED_FORM
 from osa_bridge.parity.pairing import Pair
 from osa_bridge.r.values import is_na
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.registry import CLOSED_FORM
+from osa_bridge.modelling.parity_rules import CLOSED_FORM
 from osa_bridge.parity import pasting, plugin
 from osa_bridge.parity.arguments import Case
 from osa_bridge.parity.callables import PythonFunction, RFunction

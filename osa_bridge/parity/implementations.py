@@ -12,7 +12,7 @@ import pandas as pd
 from osa_bridge import r
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.modelling.factories import build, import_factory
-from osa_bridge.modelling.registry import Method
+from osa_bridge.modelling.method import Method
 from osa_bridge.parity.answers import UnusableError, answered, from_script
 from osa_bridge.parity.callables import RFunction
 from osa_bridge.parity.recording import Answer

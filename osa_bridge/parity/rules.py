@@ -1,4 +1,4 @@
-"""The margins of `compare`. The registry has each method's tolerance."""
+"""The margins of `compare`. Each method's tolerance is in `modelling.parity_rules`."""
 
 MARGIN = 0.125
 """The largest energy distance from R, in units of R's distance from itself, that is equivalent.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.errors import InputError
-from osa_bridge.modelling.registry import ParityRule, method_for
+from osa_bridge.modelling.parity_rules import ParityRule
+from osa_bridge.modelling.registry import imputer_for, method_for
 from osa_bridge.parity.controls import LABELS, NO_INPUTS, unproven
 from osa_bridge.parity.equivalence import interval
 from osa_bridge.parity.explanations import furthest_subjects
@@ -83,7 +84,7 @@ def _leeway(name: str) -> str | None:
 
 def _is_imputed_apart(name: str, a: Run, b: Run) -> bool:
     method = method_for(name)
-    engines = [set(run.fits["engine"][run.fits["method"] == method.imputer]) for run in (a, b)]
+    engines = [set(run.fits["engine"][run.fits["method"] == imputer_for(method)]) for run in (a, b)]
     is_shared = method.kind == "classifier" and not a.manifest.settings.leak_free
     return is_shared and engines[0] != engines[1]
 

@@ -1,1 +1,1 @@
-"""Protocols, the method registry, splits, tuning and the parallel runner."""
+"""What runs, in what order: the plan of a study, `run`, `predict` and `validate`."""

@@ -9,9 +9,10 @@ from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.model import Codebook, Cohort
 from osa_bridge.errors import InputError, NotEstimableError
 from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.method import describe
 from osa_bridge.modelling.model import Model, Recipe
 from osa_bridge.modelling.probes import probe_rows
-from osa_bridge.modelling.registry import describe, is_users_own, method_for
+from osa_bridge.modelling.registry import is_users_own, method_for
 from osa_bridge.modelling.splits import model_seed
 from osa_bridge.results.estimates import Evaluation
 from osa_bridge.results.manifest import Settings

@@ -14,9 +14,10 @@ from osa_bridge.execution.tasks import FILLED
 from osa_bridge.modelling.card import card_items, card_lengths, card_risks
 from osa_bridge.modelling.equation import coefficients
 from osa_bridge.modelling.imputation import Imputation, Unfilled
+from osa_bridge.modelling.method import describe
 from osa_bridge.modelling.model import Model, Recipe, recorded_parameters
 from osa_bridge.modelling.probes import probe_rows
-from osa_bridge.modelling.registry import METHODS, describe, method_for
+from osa_bridge.modelling.registry import METHODS, method_for
 from osa_bridge.modelling.reliance import MOST_ROWS, reliance
 from osa_bridge.modelling.splits import FINAL, Mask, draw_sample, model_seed, training_rows
 from osa_bridge.modelling.unsupervised.inputs import Inputs

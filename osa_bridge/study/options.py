@@ -128,9 +128,8 @@ def choose_settings(
 
 def new_manifest(command: Command, cleaned: Cleaned, settings: Settings) -> Manifest:
     codebook, own = cleaned.labelled.codebook, list(filter(is_users_own, settings.methods))
-    methods = {name: method_for(name) for name in (*METHODS, *own)}
-    if settings.grades:
-        methods = {name: method.for_grades or method for name, method in methods.items()}
+    graded = bool(settings.grades)
+    methods = {name: method_for(name).for_outcome(graded) for name in (*METHODS, *own)}
     return Manifest(
         command=command,
         data_name=codebook.title,

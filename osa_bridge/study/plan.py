@@ -9,7 +9,8 @@ import pandas as pd
 
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.execution.tasks import Task
-from osa_bridge.modelling.registry import METHODS, method_for
+from osa_bridge.modelling.method import Method
+from osa_bridge.modelling.registry import METHODS, imputer_for, method_for
 from osa_bridge.modelling.reliance import MOST_ROWS
 from osa_bridge.modelling.splits import FINAL, Mask
 from osa_bridge.results.manifest import Manifest
@@ -66,11 +67,11 @@ class _Planner:
             limits = self.cleaned.labelled.codebook.score_limits
             return replace(task, inputs=_digest(task.inputs, limits))
         return self._on_split(
-            key, f"{JOBS}:classification", self.imputation(method.imputer, subset, split)
+            key, f"{JOBS}:classification", self.imputation(imputer_for(method), subset, split)
         )
 
-    def description(self, key: FitKey, job: str, imputer: str) -> Task:
-        needs = self.imputation(imputer, key.subset, None)
+    def description(self, key: FitKey, job: str, method: Method) -> Task:
+        needs = self.imputation(imputer_for(method), key.subset, None)
         # What is described on one subset depends on which others the run has.
         others = [(name, self.columns[name]) for name in (*self.settings.subsets, needs.subset)]
         return Task(
@@ -106,9 +107,9 @@ def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> li
         for name, method in methods.items():
             if method.kind in ("clustering", "exploration") and method.job:
                 key = FitKey(subset, name, method.engine(settings.engine))
-                tasks.append(planner.description(key, method.job, method.imputer))
+                tasks.append(planner.description(key, method.job, method))
         for method in [each for each in methods.values() if each.kind == "clustering"][:1]:
-            tasks.append(planner.description(FitKey(subset, "geometry"), GEOMETRY, method.imputer))
+            tasks.append(planner.description(FitKey(subset, "geometry"), GEOMETRY, method))
 
     # The searches are the long tasks: started first, they leave no core idle at the end.
     by_length = sorted(methods, key=lambda name: methods[name].shortcut is None)

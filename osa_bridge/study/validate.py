@@ -14,8 +14,8 @@ from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
 from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.method import describe
 from osa_bridge.modelling.model import Model
-from osa_bridge.modelling.registry import describe
 from osa_bridge.results.case_mix import compare_column
 from osa_bridge.results.folder import RESULTS, claim, finish
 from osa_bridge.results.manifest import Development, Manifest, Settings
