@@ -71,11 +71,11 @@ def validate(
 def report(run: options.RunFolder, **given: Any) -> None:
     """Rebuild a run's report, tables and figures from its stored results."""
     from osa_bridge.execution.workers import count_jobs, local_workers
-    from osa_bridge.report.parallel import second_process
+    from osa_bridge.report.parallel import LIBRARIES, MAPPER_LIBRARIES
 
-    with local_workers(1) as workers:
-        # First, so that the two processes load their libraries at the same time.
-        submit = second_process(workers) if count_jobs(given.get("jobs")) > 1 else None
+    shared = count_jobs(given.get("jobs")) > 1
+    # First, so that the two processes load their libraries at the same time.
+    with local_workers(1, LIBRARIES + MAPPER_LIBRARIES if shared else ()) as workers:
         from osa_bridge.results.folder import locked
         from osa_bridge.study.reporting import write_report
 
@@ -87,7 +87,7 @@ def report(run: options.RunFolder, **given: Any) -> None:
 
                 path = parity_page.write_report(finished)
             else:
-                path = write_report(finished, submit)
+                path = write_report(finished, workers.submit if shared else None)
     echo(f"Report: {path}")
 
 

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 Submit = Callable[..., Future[Any]]
 
-_LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline")
+LIBRARIES = ("osa_bridge.report.drawing", "osa_bridge.report.outline")
+MAPPER_LIBRARIES = ("osa_bridge.explore.mapper_layout", "scipy.optimize")
+"""Worth loading early in a process that would otherwise wait for the sections."""
 
 
 def second_process(workers: Workers) -> Submit:
     """Have one of this machine's workers load what drawing needs. Gives the way to call on it."""
-    loading = workers.submit(load, _LIBRARIES)
+    loading = workers.submit(load, LIBRARIES)
 
     def submit(*call: Any) -> Future[Any]:
         # A busy worker would be passed over for a new one.

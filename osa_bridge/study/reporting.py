@@ -48,7 +48,7 @@ def sections(run: Run) -> list[Section]:
 def write_report(run: Run, submit: Submit | None = None) -> Path:
     """Write `report.html`, `tables/` and `figures/` into the run's folder, from it alone.
 
-    `submit`, from `second_process`, shares the drawing.
+    `submit` calls on another process of this machine, which shares the drawing.
     """
     manifest, settings = run.manifest, run.manifest.settings
     # A view that held on to its run would keep both in memory for good.

@@ -88,6 +88,7 @@ def characteristics(view: RunView) -> Table:
     cohort = view.cohort
     codes, members = cohort.codes(), [cohort.outcome.to_numpy() == code for code in view.classes]
     concealed = {view.subgroups.at[group, "column"] for group, _ in view.concealed}
+    concealed &= view.variables.keys()
     rows = []
     for variable in cohort.variables:
         values = codes[variable.name].to_numpy()
@@ -116,7 +117,9 @@ def characteristics(view: RunView) -> Table:
         "Characteristics of the subjects",
         "Counts, with the share of those who answered, before imputation. Quartiles of fewer "
         f"than {FEWEST_DESCRIBED} subjects are withheld, and so is the name of an answer that "
-        "fewer gave in all. A count can be smaller.",
+        "fewer gave in all. A count can be smaller."
+        + " An input whose subgroups are withheld is not split by class."
+        * bool(concealed),
         shown,
         data=data,
         stacked=view.graded,

@@ -86,7 +86,7 @@ def _figure(view: RunView, fit: Fit, columns: list[str], title: str) -> Figure:
         title,
         title,
         "Lines are 95% intervals, and the dashed line is the result for everyone. Among many "
-        "groups, one will often stray by chance."
+        "groups, one will often stray by chance. An empty row is undefined or withheld."
         + (f" The first {_MOST_DRAWN} groups are drawn." if len(every) > len(groups) else ""),
         partial(_draw, ["Everyone", *labels], panels),
         size=(9, 1.2 + 0.24 * len(labels)),
