@@ -62,20 +62,25 @@ def without_result(key: FitKey, status: Status, reason: str) -> TaskResult:
 def perform(task: Task, filled: bytes | None = None) -> TaskResult:
     """Run a task. Whatever goes wrong becomes a row that says why."""
     try:
-        job = resolve_name(task.job) if isinstance(task.job, str) else task.job
-        started = time.perf_counter()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            warnings.simplefilter("always", RuntimeWarning)
-            handed_on = [] if filled is None else [unpack([filled])]
-            tables = job(task.key, *task.arguments, *handed_on)
+        return TaskResult({name: _pack(frame) for name, frame in _tables(task, filled).items()})
     except NotEstimableError as error:
         return without_result(task.key, "not_estimable", str(error))
     except Exception as error:
         return without_result(task.key, "failed", f"{type(error).__name__}: {error}")
+
+
+def _tables(task: Task, filled: bytes | None) -> Tables:
+    """The job's tables, with its time and its warnings among the fits."""
+    job = resolve_name(task.job) if isinstance(task.job, str) else task.job
+    started = time.perf_counter()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        warnings.simplefilter("always", RuntimeWarning)
+        handed_on = [] if filled is None else [unpack([filled])]
+        tables = job(task.key, *task.arguments, *handed_on)
     if "fits" in tables and len(tables["fits"]) == 1:
         tables["fits"]["seconds"] = time.perf_counter() - started
     if caught and "fits" in tables:
         messages = "\n".join(dict.fromkeys(str(warning.message) for warning in caught))
         tables["fits"]["notes"] = (tables["fits"]["notes"] + "\n" + messages).str.strip()
-    return TaskResult({name: _pack(frame) for name, frame in tables.items()})
+    return tables

@@ -78,6 +78,12 @@ def test_each_kind_of_ending_is_a_row_and_the_rest_go_on(tmp_path):
     assert kept == set(fits.index) - failed
 
 
+def test_a_table_that_cannot_be_packed_is_a_failed_fit_and_no_dead_worker():
+    result = perform(task("mixed", lambda key: {"metrics": key.rows(value=[1.0, "a"])}))
+    assert result.failed
+    assert unpack([result.tables["fits"]])["notes"].item().startswith("ArrowInvalid")
+
+
 def test_a_kept_task_is_not_run_again_but_a_failed_one_is(tmp_path):
     fits_of([task("first", succeed), task("second", raise_, KeyError())], tmp_path)
     fits, _ = fits_of([task("first", raise_, KeyError()), task("second", succeed)], tmp_path)
