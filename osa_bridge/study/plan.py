@@ -64,8 +64,10 @@ class _Planner:
         key = FitKey(subset, method_id, method.engine(self.settings.engine), split=split)
         if method.has_card:
             task = self._on_split(key, f"{JOBS}:classification", None)
-            limits = self.cleaned.labelled.codebook.score_limits
-            return replace(task, inputs=_digest(task.inputs, limits))
+            codebook = self.cleaned.labelled.codebook
+            # A card words its items with their units, and with what an empty answer stands for.
+            stated = codebook.score_limits, codebook.readings
+            return replace(task, inputs=_digest(task.inputs, *stated))
         return self._on_split(
             key, f"{JOBS}:classification", self.imputation(imputer_for(method), subset, split)
         )

@@ -128,6 +128,14 @@ def test_changing_the_limits_refits_the_score_in_its_folder(tmp_path):
         assert len(run.table("card_items").query("split.isna()")) == most
 
 
+def test_stating_a_unit_rewords_the_card_in_its_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("osa_bridge.study.reporting.write_report", lambda *_: None)
+    limits = 'score = { max_items = 1, force = "age" }\n'
+    for text in (limits, limits + 'columns.age.unit = "years"'):
+        conditions = study(tmp_path, text, splits=1).table("card_items")["condition"]
+        assert conditions.str.contains("years").tolist() == ["years" in text] * 2
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
