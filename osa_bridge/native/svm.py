@@ -16,7 +16,7 @@ from osa_bridge.estimators.base import Classifier, Floats, Integers, probabiliti
 
 _CALIBRATION_FOLDS = 5
 _CELLS_AT_ONCE = 2**16
-_FEWEST_PREDICTED = 1_000
+_CALIBRATED_AT_ONCE = 1_000
 
 
 def _kernel(rows: Floats, training: Floats, kernel: str, gamma: float | None) -> Floats:
@@ -88,7 +88,7 @@ class SVM(Classifier):
         shape = self.kernel, self.gamma
         if not self.platt:
             return probabilities(_margins(self.model_, X, self.rows_, *shape))
-        batches = gen_batches(len(X), len(self.rows_) + _FEWEST_PREDICTED)
+        batches = gen_batches(len(X), _CALIBRATED_AT_ONCE)
         kernels = (_kernel(X[batch], self.rows_, *shape) for batch in batches)
         return second_of_two(np.vstack([self.model_.predict_proba(each) for each in kernels]))
 

@@ -20,10 +20,6 @@ def design_of(protocol, seed):
     return Design(X, y, np.arange(80), protocol == "standard")
 
 
-def folds_of(design, seed):
-    return design.folds(seed)
-
-
 def as_cv(folds):
     return [(np.flatnonzero(~fold), np.flatnonzero(fold)) for fold in folds]
 
@@ -41,7 +37,7 @@ def test_the_search_makes_the_choice_of_grid_search_cv(protocol, method, estimat
         grid = [{k: v for k, v in each.items() if k not in ("balanced", "platt")} for each in grid]
     leak_free = "roc_auc" if method == "svm" else "neg_brier_score"
     scoring = "accuracy" if protocol == "paper" else leak_free
-    peer = GridSearchCV(estimator, grid, scoring=scoring, cv=as_cv(folds_of(design, 3)))
+    peer = GridSearchCV(estimator, grid, scoring=scoring, cv=as_cv(design.folds(3)))
     peer.fit(design.X, design.y)
     assert search(METHODS[method], "native", design, 3)[0].items() >= peer.best_params_.items()
 
@@ -50,7 +46,7 @@ def test_the_search_makes_the_choice_of_grid_search_cv(protocol, method, estimat
 def test_a_shortcut_gives_the_probabilities_of_separate_fits(method):
     design = design_of("standard", seed=5)
     grid = [{"random_state": 1, **each} for each in METHODS[method].grid(design)]
-    method, fold = METHODS[method], folds_of(design, 1)[0]
+    method, fold = METHODS[method], design.folds(1)[0]
     quick, plain = (
         fold_scores(each, "native", design.as_array(), grid, fold)
         for each in (method, replace(method, shortcut=None))
@@ -66,7 +62,7 @@ def test_networks_that_share_a_tree_give_the_scores_of_separate_fits(method, cla
     X = (rng.normal(size=(90, 1)) + rng.normal(size=(90, 7)) + y[:, None]).round().clip(0, 2)
     # The last level is in no row, and still takes its share of the imaginary ones.
     design = Design(X, y, np.arange(90), True, {"levels": [[0, 1, 2, 3]] * 7})
-    method, fold = METHODS[method], folds_of(design, 1)[0]
+    method, fold = METHODS[method], design.folds(1)[0]
     grid = [{"random_state": 1, **each} for each in method.grid(design)]
     quick, plain = (
         fold_scores(each, "native", design, grid, fold)

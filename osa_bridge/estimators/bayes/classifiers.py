@@ -88,9 +88,9 @@ class NetworkClassifier(LogOddsClassifier):
             raise NotEstimableError("Every column has only one level.")
         self._names, self._sizes = np.array(names), np.array(sizes)
         if not self.kept_.all():
-            self.notes_.append(f"Dropped for having one level: {self._listed(~self.kept_)}.")
+            self._note(f"Dropped for having one level: {self._listed(~self.kept_)}.")
         if (sparse := self._sizes > max(20, len(y) / 2)).any():
-            self.notes_.append(f"Most values occur only once, in: {self._listed(sparse)}.")
+            self._note(f"Most values occur only once, in: {self._listed(sparse)}.")
 
     def _listed(self, chosen: NDArray[np.bool_]) -> str:
         return ", ".join(f'"{name}"' for name in self._names[chosen])
@@ -113,8 +113,8 @@ class NetworkClassifier(LogOddsClassifier):
 
     def _model_inputs(self, X: NDArray[Any]) -> NDArray[Any]:
         codes = encode(numbers_or_objects(X), self.levels_)
-        if codes.min() == UNKNOWN and _UNANSWERED not in self.notes_:
-            self.notes_.append(_UNANSWERED)
+        if codes.min() == UNKNOWN:
+            self._note(_UNANSWERED)
         variables = self._variables(codes)
         return variables if self.kept_.all() else variables[:, self.kept_]
 

@@ -115,13 +115,13 @@ class Search:
                         found[key] = self._fitted(chosen, start.copy())
             if not found:
                 break
-            _, best, coefficients = min(found.values(), key=_rank)
+            _, best, coefficients = min(found.values(), key=_loss)
             parents = [
                 self._fitted(rest, np.delete(coefficients, j + 1))
                 for j in range(len(best))
                 if frozenset(rest := best[:j] + best[j + 1 :]) not in grown
             ]
-        return sorted(found.values(), key=_rank)
+        return sorted(found.values(), key=_loss)
 
     def _promising(self, parent: _Fit) -> list[int]:
         used = {self._columns[condition] for condition in parent.chosen}
@@ -131,9 +131,8 @@ class Search:
         inputs: list[int] = []
         for condition in np.argsort(-saved, kind="stable").tolist():
             column = self._columns[condition]
-            if column in owed if owed else (
-                column not in used and inputs.count(column) < TRIED_PER_INPUT
-            ):  # fmt: skip
+            is_free = column not in used and inputs.count(column) < TRIED_PER_INPUT
+            if column in owed or (is_free and not owed):
                 picked.append(condition)
                 inputs.append(column)
                 if len(picked) == TRIED:
@@ -156,5 +155,5 @@ class Search:
         return Card(tuple(items), float(lowest), float(slope * unit))
 
 
-def _rank(fit: _Fit) -> float:
+def _loss(fit: _Fit) -> float:
     return fit.loss
