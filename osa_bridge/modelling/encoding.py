@@ -1,6 +1,6 @@
 """From completed answers to the columns that a method is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from osa_bridge.cohort.model import FEWEST_DESCRIBED, RARE_ANSWERS, Cohort, Variable
-from osa_bridge.errors import NotEstimableError
+from osa_bridge.errors import InputError, NotEstimableError
 
 Encoding = Literal["numbers", "scaled", "mixed", "levels", "answers"]
 Indicators = dict[str, list[int]]
@@ -21,6 +21,23 @@ def _level_counts(answers: pd.Series) -> dict[Any, int]:
     return {level: n for level, n in zip(given.categories, counts.tolist(), strict=True) if n}
 
 
+def term_name(item: object, answer: str) -> str:
+    """What an answer is called as a column, and in an equation."""
+    return f"{item} = {answer}"
+
+
+def refuse_ambiguous_names(variables: Sequence[Variable]) -> None:
+    taken = {variable.name for variable in variables}
+    for item in (variable for variable in variables if variable.kind == "nominal"):
+        names = {term_name(item.name, answer) for answer in (*item.levels, RARE_ANSWERS)}
+        for name in sorted(names & taken):
+            raise InputError(
+                f'"{name}" would name both an answer to "{item.name}" and another input. '
+                "Rename one of the columns, or leave it out with --drop."
+            )
+        taken |= names
+
+
 def indicator_codes(answers: pd.Series) -> Indicators:
     """Each indicator of a nominal item, with the positions, among the given answers, that it marks.
 
@@ -29,7 +46,7 @@ def indicator_codes(answers: pd.Series) -> Indicators:
     columns: Indicators = {}
     for code, (level, count) in enumerate(_level_counts(answers).items()):
         shown = level if count >= FEWEST_DESCRIBED else RARE_ANSWERS
-        columns.setdefault(f"{answers.name} = {shown}", []).append(code)
+        columns.setdefault(term_name(answers.name, shown), []).append(code)
     return columns
 
 

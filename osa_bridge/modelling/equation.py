@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from osa_bridge.cohort.model import Cohort, Variable
+from osa_bridge.modelling.encoding import term_name
 from osa_bridge.modelling.model import Model
 from osa_bridge.results.prevalence import log_odds_shift
 
@@ -30,7 +31,7 @@ def _terms(variable: Variable, cohort: Cohort) -> tuple[float, list[Term]]:
         if np.allclose(scores, (constant := scores[0] - step * written[0]) + step * written):
             return constant, [(variable.name, step)]
     steps = zip(variable.levels[1:], scores[1:] - scores[0], strict=True)
-    return scores[0], [(f"{variable.name} = {level}", step) for level, step in steps]
+    return scores[0], [(term_name(variable.name, level), step) for level, step in steps]
 
 
 def _has_valid_errors(model: Model, cohort: Cohort) -> bool:

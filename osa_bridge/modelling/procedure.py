@@ -1,13 +1,13 @@
 """The sentences that say how a run imputed, scaled and tuned."""
 
 from osa_bridge.modelling.design import SEARCH_ROWS
-from osa_bridge.modelling.registry import method_for
+from osa_bridge.modelling.registry import classifiers, method_for
 from osa_bridge.results.manifest import CONFIDENCE, Settings
 from osa_bridge.wording import listed
 
 
 def procedure(settings: Settings) -> tuple[str, ...]:
-    methods = [m for m in map(method_for, settings.methods) if m.kind == "classifier"]
+    methods = list(map(method_for, classifiers(settings.methods)))
     encodings = {method.encoding for method in methods}
     searched = any(method.tuned and not method.settled for method in methods)
     for_auc = [method.label for method in methods if method.tuned_for_auc]

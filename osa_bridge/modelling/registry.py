@@ -3,6 +3,7 @@
 Code is named as "module:attribute", so that reading the registry imports neither R nor numba.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -262,6 +263,10 @@ def method_for(method_id: str) -> Method:
     if is_users_own(method_id):
         return Method(method_id, f"Estimator {method_id}", method_id, users_own=True)
     return METHODS[method_id]
+
+
+def classifiers(method_ids: Iterable[str]) -> list[str]:
+    return [name for name in method_ids if method_for(name).kind == "classifier"]
 
 
 def imputer_for(method: Method) -> str:

@@ -22,8 +22,9 @@ from osa_bridge.study.pipeline import Monitor, run_study
 def _study(command: Command, given: dict[str, Any]) -> Run:
     """Each step takes its own options from those given."""
     site = [given["split_by"]] if given.get("split_by") else []
+    drop = [given["drop"]] if isinstance(given["drop"], str) else given["drop"]
     # A model cannot have learned anything of a site that it has never seen.
-    kept = {"keep": [*split_names(given.get("by")), *site], "drop": [*given["drop"], *site]}
+    kept = {"keep": [*split_names(given.get("by")), *site], "drop": [*drop, *site]}
     cleaned = call_with(load_cohort, given | kept)
     if site:
         given = given | {"splits": len(held_out_values(cleaned.cohort, *site))}

@@ -7,7 +7,7 @@ import pandas as pd
 from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.execution.tasks import FILLED, Task, TaskResult, unpack
 from osa_bridge.modelling.splits import FINAL, Mask, held_out_values, training_rows
-from osa_bridge.results.manifest import Manifest
+from osa_bridge.results.manifest import Manifest, Settings
 from osa_bridge.results.schema import FitKey, Tables
 from osa_bridge.results.subgroups import subgroup_tables
 from osa_bridge.study.plan import plan, plan_reliance
@@ -46,10 +46,19 @@ def compute(
     tables["fits"] = fits[~final]
     if final.any():
         tables["models"] = fits[final].assign(split=None)
-    tables = with_rules(tables, cleaned.cohort, test_sets)
-    splits = _splits_table(cleaned.cohort, test_sets, settings.split_by)
-    tables |= {"splits": splits, "cleaning": cleaned.log}
-    return tables | subgroup_tables(cleaned.cohort.strata, settings.by)
+    return completed_tables(tables, cleaned, test_sets, settings)
+
+
+def completed_tables(
+    fitted: Tables, cleaned: Cleaned, test_sets: dict[int, Mask], settings: Settings
+) -> Tables:
+    """The models' tables and all that needs no fit: the rules, splits, subgroups and cleaning."""
+    cohort = cleaned.cohort
+    return (
+        with_rules(fitted, cohort, test_sets)
+        | {"splits": _splits_table(cohort, test_sets, settings.split_by), "cleaning": cleaned.log}
+        | subgroup_tables(cohort.strata, settings.by)
+    )
 
 
 def _splits_table(cohort: Cohort, test_sets: dict[int, Mask], split_by: str | None) -> pd.DataFrame:

@@ -4,18 +4,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from osa_bridge.cohort import load_cleaned
 from osa_bridge.cohort.model import Codebook, Cohort
 from osa_bridge.errors import InputError, NotEstimableError
+from osa_bridge.estimators.base import Floats
 from osa_bridge.execution.versions import versions
 from osa_bridge.modelling.method import describe
 from osa_bridge.modelling.model import Model, Recipe
 from osa_bridge.modelling.probes import probe_rows
-from osa_bridge.modelling.registry import is_users_own, method_for
+from osa_bridge.modelling.registry import classifiers, is_users_own, method_for
 from osa_bridge.modelling.splits import model_seed
 from osa_bridge.results.estimates import Evaluation
 from osa_bridge.results.manifest import Settings
+from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.schema import flags_everyone
 from osa_bridge.results.store import Run
 from osa_bridge.study.options import choose_engine
@@ -51,7 +54,7 @@ class FinalModel:
         try:
             model.fit(self.cohort, recipe=self.recipe)
         except NotEstimableError as error:
-            raise self._refusal(str(error)) from error
+            raise self.refusal(str(error)) from error
         if self.recipe:
             probes = model.imputation.transform(probe_rows(self.cohort.answers))
             moved = np.abs(model.fingerprint(probes) - self.recipe.probes).max()
@@ -63,7 +66,11 @@ class FinalModel:
                 )
         return model
 
-    def _refusal(self, reason: str) -> InputError:
+    def at_prevalence(self, risks: ArrayLike, prevalence: float | None) -> Floats:
+        """From the model's risks or cuts, which hold at the study's share of cases."""
+        return adjust_risk(risks, float(self.cohort.outcome.mean()), prevalence)
+
+    def refusal(self, reason: str) -> InputError:
         label = method_for(self.method).label
         return InputError(f"{label} cannot be fitted. {reason} Try another --method.")
 
@@ -107,15 +114,15 @@ class FinalModel:
         return text + self.warning
 
 
-def _choice(run: Run, classifiers: list[str], subsets: list[str]) -> tuple[str, str]:
+def _choice(run: Run, methods: list[str], subsets: list[str]) -> tuple[str, str]:
     """The method and subset that the run would choose among these."""
-    models = run.table("models").query("method in @classifiers and subset in @subsets")
+    models = run.table("models").query("method in @methods and subset in @subsets")
     for row in ranked(models).sort_values("selected", ascending=False, kind="stable").itertuples():
         return row.method, row.subset
     # A run that stored no models has only its test sets to go by.
-    aucs = run.metrics.query("metric == 'auc' and method in @classifiers and subset in @subsets")
+    aucs = run.metrics.query("metric == 'auc' and method in @methods and subset in @subsets")
     means = aucs.groupby(["method", "subset"])["value"].mean().dropna()
-    return means.idxmax() if len(means) else (classifiers[0], subsets[0])
+    return means.idxmax() if len(means) else (methods[0], subsets[0])
 
 
 def final_model(
@@ -123,12 +130,16 @@ def final_model(
 ) -> FinalModel:
     """By default the run's own choice. A method that is not that one takes the largest subset."""
     stored = run.manifest.settings
-    evaluated = [name for name in stored.methods if method_for(name).kind == "classifier"]
+    evaluated = classifiers(stored.methods)
     if run.manifest.command not in ("run", "replicate") or not evaluated:
         raise InputError(f"{run.folder} holds no classifier's study. Make one with `run`.")
     whole, named = load_cleaned(run.folder).cohort, bool(method)
-    subsets = [one_of("subset in this run named", subset, stored.subsets)] if subset else None
-    best, its_subset = _choice(run, evaluated, subsets or list(stored.subsets))
+    subset = subset and one_of("subset in this run named", subset, stored.subsets)
+    largest = largest_subset(whole.codebook, stored)
+    if stored.primary in evaluated:
+        best, its_subset = stored.primary, largest
+    else:
+        best, its_subset = _choice(run, evaluated, [subset] if subset else list(stored.subsets))
     if not method and is_users_own(best):
         raise InputError(
             f"The run chose your estimator {best}. Using it runs that code, so name it yourself: "
@@ -136,7 +147,7 @@ def final_model(
         )
     method = one_of("classifier in this run named", method or best, evaluated)
     follows_the_run = not named or (method == best and not run.table("models").empty)
-    subset = subset or (its_subset if follows_the_run else largest_subset(whole.codebook, stored))
+    subset = subset or (its_subset if follows_the_run else largest)
     chosen = choose_engine(engine or stored.engine)
     tune_in = stored.tune_in if chosen == "r" else chosen
     settings = stored.model_copy(update={"engine": chosen, "tune_in": tune_in})
@@ -145,5 +156,5 @@ def final_model(
     recipe = Recipe.model_validate_json(row.recipe) if row and row.status == "ok" else None
     final = FinalModel(run, method, subset, whole.subset(subset), settings, recipe)
     if row and not recipe:
-        raise final._refusal(row.notes)
+        raise final.refusal(row.notes)
     return final

@@ -7,9 +7,10 @@ from osa_bridge.cohort import fingerprint
 from osa_bridge.cohort.model import Cleaned, Codebook
 from osa_bridge.errors import InputError
 from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.encoding import refuse_ambiguous_names
 from osa_bridge.modelling.factories import check_classifier, source_digest
 from osa_bridge.modelling.procedure import procedure
-from osa_bridge.modelling.registry import METHODS, is_users_own, method_for, suited
+from osa_bridge.modelling.registry import METHODS, classifiers, is_users_own, method_for, suited
 from osa_bridge.results.manifest import Command, Manifest, MethodInfo, Settings
 from osa_bridge.results.schema import Engine
 from osa_bridge.study.rules import rule_methods
@@ -70,10 +71,7 @@ def _choose_methods(
         elif name in METHODS and name not in usable:
             needs = "two classes, not --grades" if graded else "an outcome with --grades"
             raise InputError(f"The method {name} needs {needs}.")
-    chosen = some_of("method", named, [*usable, *filter(is_users_own, named)])
-    if primary:
-        one_of("classifier", primary, [m for m in chosen if method_for(m).kind == "classifier"])
-    return chosen
+    return some_of("method", named, [*usable, *filter(is_users_own, named)])
 
 
 def choose_settings(
@@ -103,6 +101,9 @@ def choose_settings(
     check_share("--sensitivity", sensitivity)
     check_prevalence(prevalence, grades)
     chosen = _choose_methods(split_names(methods), primary, protocol, graded=bool(grades))
+    primary = one_of("classifier", primary, classifiers(chosen)) if primary else None
+    if protocol == "standard":
+        refuse_ambiguous_names(codebook.variables)
     settings = Settings.model_validate(
         {
             "protocol": protocol,

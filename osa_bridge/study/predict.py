@@ -13,7 +13,6 @@ from osa_bridge.modelling.model import Recipe
 from osa_bridge.results.manifest import CONFIDENCE, Settings
 from osa_bridge.results.measures import at_cut
 from osa_bridge.results.metrics import screen
-from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.store import Run, load
 from osa_bridge.study.final_model import final_model
 from osa_bridge.study.options import check_prevalence
@@ -59,13 +58,12 @@ def _columns(risks: np.ndarray, flags: np.ndarray, settings: Settings) -> dict[s
 def _cut_sentences(recipe: Recipe, cuts: np.ndarray, settings: Settings) -> Iterator[str]:
     names = [f" for {at_cut('grades ', cut)}" for cut in settings.cuts] or [""]
     for name, cut, promised in zip(names, cuts, recipe.promised, strict=True):
-        few = f" There were too few cases to promise {settings.sensitivity:.0%}."
         yield (
             f"The screening cut{name} is a risk of {cut:.{DECIMALS}f}. With {CONFIDENCE:.0%} "
             f"confidence it flags {int(100 * promised + 1e-9)}% of cases or more."
-            + few
-            * (promised < settings.sensitivity)
         )
+        if promised < settings.sensitivity:
+            yield f"There were too few cases to promise {settings.sensitivity:.0%}."
 
 
 def predict(
@@ -106,19 +104,18 @@ def predict(
     check_prevalence(prevalence, stored.grades)
     prevalence = prevalence or stored.prevalence
     final = final_model(run, method, subset, engine)
-    cohort, subset = final.cohort, final.subset
     subjects = read_new_subjects(new, final.codebook, sheet=sheet)
     answers, withheld = subjects.answers, subjects.withheld
     if len(withheld) == len(answers):
         raise InputError(
-            f'No subject can be scored on subset "{subset}"; for the first, {withheld.iloc[0]}. '
-            f"Correct the file, or choose with --subset among: {', '.join(stored.subsets)}."
+            f'No subject can be scored on subset "{final.subset}"; for the first, '
+            f"{withheld.iloc[0]}. Correct the file, or choose with --subset among: "
+            f"{', '.join(stored.subsets)}."
         )
     scorable, model = answers.drop(withheld.index), final.fit()
     in_study, thresholds = model.predict(scorable), model.recipe.thresholds
 
-    share = float(cohort.outcome.mean())
-    risks, cuts = (adjust_risk(each, share, prevalence) for each in (in_study, thresholds))
+    risks, cuts = (final.at_prevalence(each, prevalence) for each in (in_study, thresholds))
     scores = pd.DataFrame(_columns(risks, screen(in_study, thresholds), stored), scorable.index)
     scores = scores.astype(dict.fromkeys(scores.select_dtypes(bool), "Int64"))
     notes = (subjects.notes + " " + _note(run, prevalence) + final.warning).str.lstrip()

@@ -14,21 +14,22 @@ from osa_bridge.cohort.model import Cleaned, Cohort
 from osa_bridge.cohort.readers import Data, PathLike
 from osa_bridge.errors import InputError
 from osa_bridge.execution.versions import versions
+from osa_bridge.modelling.encoding import term_name
 from osa_bridge.modelling.method import describe
 from osa_bridge.modelling.model import Model
 from osa_bridge.results.case_mix import compare_column
 from osa_bridge.results.folder import RESULTS, claim, finish
 from osa_bridge.results.manifest import Development, Manifest, Settings
-from osa_bridge.results.prevalence import adjust_risk
 from osa_bridge.results.schema import COLUMNS, FitKey, Tables
 from osa_bridge.results.store import Run, load
-from osa_bridge.results.subgroups import SMALLEST, subgroup_tables
+from osa_bridge.results.subgroups import SMALLEST
+from osa_bridge.study.computing import completed_tables
 from osa_bridge.study.final_model import FinalModel, final_model
 from osa_bridge.study.jobs import scored
 from osa_bridge.study.options import Names, check_prevalence, split_names
 from osa_bridge.study.overlap import overlap
 from osa_bridge.study.reporting import write_report
-from osa_bridge.study.rules import rule_methods, with_rules
+from osa_bridge.study.rules import rule_methods
 from osa_bridge.wording import counted
 
 
@@ -79,7 +80,7 @@ def _measured(cohort: Cohort) -> Iterator[tuple[str, pd.Series, bool]]:
     """The outcome and each input as numbers, and whether their mean is a share."""
     codebook, scores = cohort.codebook, cohort.scores()
     for grade, label in list(enumerate(codebook.grades)) or [(1, "positive")]:
-        yield f"{codebook.outcome} = {label}", cohort.outcome.eq(grade).astype(float), True
+        yield term_name(codebook.outcome, label), cohort.outcome.eq(grade).astype(float), True
     for variable in cohort.variables:
         answers = cohort.answers[variable.name]
         if variable.kind in ("continuous", "ordinal"):
@@ -87,7 +88,7 @@ def _measured(cohort: Cohort) -> Iterator[tuple[str, pd.Series, bool]]:
             continue
         for level in variable.levels[-1:] if variable.kind == "binary" else variable.levels:
             given = answers.eq(level).astype(float).where(answers.notna())
-            yield f"{variable.name} = {level}", given, True
+            yield term_name(variable.name, level), given, True
 
 
 def _case_mix(study: Cohort, new: Cohort) -> pd.DataFrame:
@@ -101,9 +102,8 @@ def _case_mix(study: Cohort, new: Cohort) -> pd.DataFrame:
 
 def _tested(final: FinalModel, model: Model, cohort: Cohort, settings: Settings) -> Tables:
     """The rows that one model adds. Its risks and cuts are those that `predict` would give."""
-    key = FitKey(final.subset, final.method, settings.engine, split=1)
-    share = float(final.cohort.outcome.mean())
-    local = partial(adjust_risk, sample_share=share, prevalence=settings.prevalence)
+    key = FitKey(final.subset, final.method, model.method.engine(settings.engine), split=1)
+    local = partial(final.at_prevalence, prevalence=settings.prevalence)
     risks, cuts = local(model.predict(cohort.answers)), local(model.recipe.thresholds).tolist()
     expected = [
         (final.subset, final.method, metric, *found[:3])
@@ -113,7 +113,7 @@ def _tested(final: FinalModel, model: Model, cohort: Cohort, settings: Settings)
         "fits": key.fit_row(
             implementation=describe(model.estimator),
             threshold=cuts[0],
-            promised=model.recipe.promised[0],
+            promised=min(model.recipe.promised),
             recipe=model.recipe.model_dump_json(),
         ),
         "expected": pd.DataFrame(expected, columns=list(COLUMNS["expected"])),
@@ -214,14 +214,9 @@ def validate(
             **one_test,
         }
     )
-    everyone = pd.DataFrame({"subject": cohort.groups.index, "group": cohort.groups.array})
-    tables = _tested(final, model, cohort, settings) | subgroup_tables(cohort.strata, columns)
-    tables = with_rules(tables, cohort, {1: np.ones(len(everyone), dtype=bool)})
-    tables["splits"] = everyone.assign(split=1, test=True, held_out=None)
-    tables |= {
-        "case_mix": _case_mix(_with_inputs_of(cohort, final.cohort), cohort),
-        "cleaning": cleaned.log,
-    }
+    everyone = {1: np.ones(len(cohort.outcome), dtype=bool)}
+    tables = completed_tables(_tested(final, model, cohort, settings), cleaned, everyone, settings)
+    tables["case_mix"] = _case_mix(_with_inputs_of(cohort, final.cohort), cohort)
     manifest = _manifest(final, model, cleaned, settings)
     with claim(folder, manifest) as found:
         _refuse_another_validation(folder, found, manifest)

@@ -9,6 +9,7 @@ from scipy.special import expit
 import osa_bridge
 from osa_bridge import InputError
 from tests.clinic import DESCRIBED, clinic
+from tests.study.helpers import computed, settings_for
 
 QUICK = {"engine": "native", "splits": 2, "jobs": 1}
 WORDS = ["never", "rarely", "sometimes", "often", "always"]
@@ -32,11 +33,41 @@ def test_each_split_and_the_run_choose_the_best_held_out_auc(finished):
 
 
 def test_a_primary_method_is_the_headline_however_it_does(tmp_path):
-    run = osa_bridge.run(clinic(), **DESCRIBED, **QUICK, out=tmp_path, methods="lda", primary="dt")
+    run = osa_bridge.run(clinic(), **DESCRIBED, **QUICK, out=tmp_path, methods="lda", primary="DT")
     assert set(run.fits.query("selected")["method"]) == {"dt"}
     aucs = run.estimates.query("metric == 'auc'").set_index("method")["value"]
     assert aucs["selected"] == aucs["dt"] < aucs["lda"]
-    assert osa_bridge.predict(run, clinic(5)).model.startswith("Decision tree")
+    for subset in (None, "all", "ALL"):
+        assert osa_bridge.predict(run, clinic(5), subset=subset).model.startswith("Decision tree")
+
+
+def test_no_other_model_stands_in_for_a_primary_one_that_cannot_be_fitted(tmp_path):
+    raw = clinic().dropna()
+    raw["bite"] = raw["bite"].mask(raw["osa"] == "yes", "deep")
+    run = osa_bridge.run(raw, **DESCRIBED, **QUICK, out=tmp_path, methods="lda", primary="qda")
+    with pytest.raises(InputError, match="QDA cannot be fitted"):
+        osa_bridge.predict(run, raw)
+    assert osa_bridge.predict(run, raw, "lda").model.startswith("Linear")
+
+
+def test_a_column_that_is_named_like_an_answer_is_refused_until_it_is_dropped(tmp_path):
+    raw = clinic().assign(**{"bite = open": clinic(seed=1)["age"]})
+    options = {**DESCRIBED, **QUICK, "out": tmp_path, "methods": "lda"}
+    with pytest.raises(InputError, match='"bite = open" would name both an answer to "bite"'):
+        osa_bridge.run(raw, **options)
+    run = osa_bridge.run(raw, **options, drop="bite = open")
+    assert run.table("coefficients")["term"].eq("bite = open").sum() == 1
+
+
+def test_a_failure_to_find_what_the_model_relies_on_costs_nothing_else(cleaned, monkeypatch):
+    settings = settings_for("lda", splits=2)
+    _, whole = computed(cleaned, settings)
+    monkeypatch.setattr("osa_bridge.study.jobs.reliance", None)
+    _, table = computed(cleaned, settings)
+    fits = table("fits")
+    assert fits.loc[fits["status"] == "failed", "variant"].tolist() == ["reliance"] * 2
+    assert fits.loc[fits["selected"], "split"].tolist() == [1, 2]
+    assert table("predictions").equals(whole("predictions"))
 
 
 def test_the_chosen_model_relies_most_on_the_strongest_sign(finished):
