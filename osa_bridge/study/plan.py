@@ -113,9 +113,10 @@ def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> li
         for method in [each for each in methods.values() if each.kind == "clustering"][:1]:
             tasks.append(planner.description(FitKey(subset, "geometry"), GEOMETRY, method))
 
-    # The searches are the long tasks: started first, they leave no core idle at the end.
-    by_length = sorted(methods, key=lambda name: methods[name].shortcut is None)
-    for split in [*test_sets, *[FINAL] * settings.leak_free]:
+    # Forests and searches are the long tasks, and the final models have the most rows. Started
+    # first, they leave no core idle at the end.
+    by_length = sorted(methods, key=lambda n: (not methods[n].out_of_bag, not methods[n].shortcut))
+    for split in [*[FINAL] * settings.leak_free, *test_sets]:
         for name in by_length:
             for subset in settings.subsets:
                 if methods[name].kind == "classifier":
@@ -123,7 +124,4 @@ def plan(cleaned: Cleaned, manifest: Manifest, test_sets: dict[int, Mask]) -> li
                 elif methods[name].kind == "imputation" and split != FINAL:
                     planner.imputation(name, subset, split)
     # Whatever uses every subject comes first, as other fits may wait for it.
-    return sorted(
-        [*planner.imputations.values(), *tasks],
-        key=lambda task: np.inf if task.key.split == FINAL else task.key.split or 0,
-    )
+    return sorted([*planner.imputations.values(), *tasks], key=lambda task: task.key.split or 0)
