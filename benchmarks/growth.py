@@ -16,7 +16,7 @@ MORE = 10
 def _estimates(used: Usage) -> str:
     """The times left that the run announced, as shares of the time that its fits then took."""
     progress = [(at, line) for at, line in used.lines if "tasks done" in line]
-    said = [(at, re.search(r"about (\d+) s left", line)) for at, line in progress]
+    said = [(at, re.search(r"about (\d+) s left", line.replace(",", ""))) for at, line in progress]
     ended = progress[-1][0]
     return " ".join(f"{int(left[1]) / (ended - at):.2f}" for at, left in said[:-1] if left)
 

@@ -1,6 +1,8 @@
 """What a run shows in the terminal."""
 
+import math
 import textwrap
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +11,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+from osa_bridge.cli.pace import seconds_left
 from osa_bridge.cohort.log import decisions
 from osa_bridge.cohort.model import Cleaned
 from osa_bridge.results.manifest import Manifest
@@ -54,9 +57,11 @@ class _TerminalMonitor(Monitor):
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
         self._task = bar.add_task("Fitting", visible=False)
-        self._step = 0
+        self._step, self._rounds = 0, 1
+        self._finished_at: list[float] = []
 
     def started(self, cleaned: Cleaned, manifest: Manifest) -> None:
+        self._rounds = manifest.settings.splits + manifest.settings.leak_free
         cohort = cleaned.cohort
         subjects, inputs = cohort.answers.shape
         mark = " (synthetic data)" if manifest.synthetic else ""
@@ -72,11 +77,15 @@ class _TerminalMonitor(Monitor):
         say(f"Engine: {engine}. Protocol: {manifest.settings.protocol}.")
 
     def progressed(self, done: int, total: int) -> None:
-        self._bar.update(self._task, completed=done, total=total, visible=True)
+        self._finished_at.append(time.monotonic())
+        # The first report is of the tasks that an earlier call finished.
+        left = seconds_left(self._finished_at[1:], total - done, max(1, total // self._rounds))
+        remark = f", about {math.ceil(left):,} s left" if left else ""
+        text = f"{done} of {total} tasks done{remark}"
+        self._bar.update(self._task, completed=done, total=total, description=text, visible=True)
         if not console.is_terminal and (step := QUIET_UPDATES * done // total) > self._step:
             self._step = step
-            left = self._bar.tasks[0].time_remaining
-            say(f"{done} of {total} tasks done" + (f", about {left:.0f} s left" if left else ""))
+            say(text)
 
 
 @contextmanager
@@ -84,16 +93,12 @@ def monitoring() -> Iterator[Monitor]:
     bar = progress.Progress(
         progress.TextColumn("Fitting"),
         progress.BarColumn(),
-        progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        progress.TextColumn("ETA"),
-        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}"),
         console=console,
         transient=True,
         disable=not console.is_terminal,
         refresh_per_second=2,
-        # Long enough to span a whole split, whose tasks differ a thousandfold in length.
-        speed_estimate_period=600,
     )
     try:
         with bar:

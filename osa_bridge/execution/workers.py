@@ -89,8 +89,9 @@ class LocalWorkers:
         idle: Future[None] = Future()
         idle.set_result(None)
         for _ in range(self.capacity):
+            # Outside the hold, which loky lifts as it starts its tracker for the first executor.
+            self._latest[executor := self._new_executor()] = idle
             with _interrupts_held():
-                self._latest[executor := self._new_executor()] = idle
                 executor.submit(load, modules)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:

@@ -107,14 +107,14 @@ def write_page(
     figures = [exhibit for exhibit in stems if isinstance(exhibit, Figure)]
     tables = [exhibit for exhibit in stems if isinstance(exhibit, Table)]
     with drawing(figures, synthetic, submit) as pictures:
-        # An earlier page may have numbered its exhibits otherwise.
-        delete(folder, *EXHIBIT_FILES)
-        for table in tables:
-            data = table.frame if table.data is None else table.data
-            if synthetic and table.from_cohort:
-                data = data.assign(data_source="synthetic")
-            write_csv(data, _file(folder / "tables", f"{stems[table]}.csv"))
         page, grids = template("page.html"), {table: _grid(table) for table in tables}
+    # Only now that all is drawn. An earlier page may have numbered its exhibits otherwise.
+    delete(folder, *EXHIBIT_FILES)
+    for table in tables:
+        data = table.frame if table.data is None else table.data
+        if synthetic and table.from_cohort:
+            data = data.assign(data_source="synthetic")
+        write_csv(data, _file(folder / "tables", f"{stems[table]}.csv"))
     for figure, picture in pictures.items():
         _file(folder / "figures", f"{stems[figure]}.png").write_bytes(picture.png)
         _file(folder / "figures", f"{stems[figure]}.pdf").write_bytes(picture.pdf)

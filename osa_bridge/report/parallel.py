@@ -31,19 +31,23 @@ def second_process(workers: Workers) -> Submit:
     return submit
 
 
+def _render(figure: "Figure", synthetic: bool) -> "Picture":
+    from osa_bridge.report.drawing import render
+
+    return render(figure, synthetic)
+
+
 def _draw_unclaimed(
     figures: Sequence["Figure"], synthetic: bool, claims: Path
 ) -> dict[int, "Picture"]:
     """The pictures of the figures that no other process has begun, the largest first."""
-    from osa_bridge.report.drawing import render
-
     pictures = {}
     for place in sorted(range(len(figures)), key=lambda place: figures[place].size, reverse=True):
         try:
             (claims / str(place)).mkdir()
         except FileExistsError:
             continue
-        pictures[place] = render(figures[place], synthetic)
+        pictures[place] = _render(figures[place], synthetic)
     return pictures
 
 
@@ -61,5 +65,8 @@ def drawing(
         elsewhere = submit(_draw_unclaimed, *task) if submit and figures else None
         yield pictures
         drawn = _draw_unclaimed(*task) if figures else {}
-        drawn |= elsewhere.result() if elsewhere else {}
-    pictures |= {figure: drawn[place] for place, figure in enumerate(figures)}
+        if elsewhere and not elsewhere.exception():
+            drawn |= elsewhere.result()
+    for place, figure in enumerate(figures):
+        # The second process may have been killed. An error of its own is met again here.
+        pictures[figure] = drawn.get(place) or _render(figure, synthetic)

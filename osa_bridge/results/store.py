@@ -119,7 +119,10 @@ class Run:
 
     @property
     def estimates(self) -> pd.DataFrame:
-        """Each method's mean `value` of each `metric`, with its 95% interval `low` to `high`."""
+        """Each method's mean `value` of each `metric`, with its 95% interval `low` to `high`.
+
+        `sensitivity` is at a risk of one half. The report's is `screen_sensitivity`, at the cut.
+        """
         from osa_bridge.results.estimates import Evaluation
 
         return Evaluation(self.manifest, self.table).estimates()

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import subprocess
+import sys
 import time
 from functools import partial
 from unittest.mock import Mock
@@ -125,3 +126,14 @@ def test_memory_that_runs_out_later_is_named(error, monkeypatch, capsys):
     with pytest.raises(SystemExit, match="1"):
         osa_bridge.cli.main()
     assert capsys.readouterr().err.startswith("Memory ran out.")
+
+
+def test_the_first_worker_starts_deaf_to_ctrl_c():
+    # In a new process, since only the first worker has loky's trackers started for it.
+    script = """
+import signal
+from osa_bridge.execution.workers import local_workers
+with local_workers(1, loading=["json"]) as workers:
+    print(signal.SIGINT in workers.submit(signal.pthread_sigmask, signal.SIG_BLOCK, ()).result())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import weakref
+from concurrent.futures import Future
 from html import unescape
 
 import numpy as np
@@ -263,6 +264,14 @@ def test_drawing_in_parallel_changes_no_file(stored_run):
     assert len(alone) == 14
     with local_workers(1) as workers:
         assert files(second_process(workers)) == alone
+
+    def killed_after_its_first_claim(draw, figures, synthetic, claims):
+        (claims / "0").mkdir()
+        future = Future()
+        future.set_exception(OSError("killed"))
+        return future
+
+    assert files(killed_after_its_first_claim) == alone
 
 
 def test_the_summary_has_friedman_only_under_the_papers_protocol(run, stored_run):
