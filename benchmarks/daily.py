@@ -23,7 +23,8 @@ REPEATS = 3
 def _ranks_alike(first: Path, second: Path) -> bool:
     """Calibration moves each risk, so only their order can be compared."""
     ours, theirs = (pd.read_csv(path)["probability"] for path in (first, second))
-    return ours.notna().equals(theirs.notna()) and ours.corr(theirs, method="spearman") >= 0.99
+    alike = bool(ours.corr(theirs, method="spearman") >= 0.99)
+    return alike and ours.notna().equals(theirs.notna())
 
 
 def rows(scratch: Path, baseline: Path) -> Iterator[Row]:
