@@ -12,19 +12,20 @@ from benchmarks.commands import AUC_MARGIN, DESCRIBED, auc_gaps, clinic, command
 from benchmarks.timing import Row
 from osa_bridge import load
 from osa_bridge.modelling.parity_rules import CLOSED_FORM
+from osa_bridge.results.metrics import auc
 
 METHODS = "lda,qda,lr,lasso,dt,rf,nnet,svm,knn,gnb,tan,shnb"
 """The classifiers that the first release had."""
 PEER = "the earlier checkout"
 SMALL, LARGE, PAPER = 173, 12_613, "173 x 157"
-REPEATS = 3
+REPEATS, UNSEEN = 3, 1_000
 
 
-def _ranks_alike(first: Path, second: Path) -> bool:
-    """Calibration moves each risk, so only their order can be compared."""
-    ours, theirs = (pd.read_csv(path)["probability"] for path in (first, second))
-    alike = bool(ours.corr(theirs, method="spearman") >= 0.99)
-    return alike and ours.notna().equals(theirs.notna())
+def _ranks_as_well(ours: Path, theirs: Path, outcome: pd.Series) -> bool:
+    """The two forests have other columns, and so other draws. Only their AUCs can be compared."""
+    cases = outcome.ne("no").to_numpy()
+    new, old = (auc(cases, pd.read_csv(path)["probability"].to_numpy()) for path in (ours, theirs))
+    return bool(new >= old - AUC_MARGIN)
 
 
 def rows(scratch: Path, baseline: Path) -> Iterator[Row]:
@@ -51,29 +52,32 @@ def rows(scratch: Path, baseline: Path) -> Iterator[Row]:
     run(clinic(100, scratch), "--splits", 1)
     replicate("--splits", 1, "--out", "warm")
 
+    cohort = pd.read_csv(clinic(LARGE + UNSEEN, scratch), dtype=str, keep_default_na=False)
     for subjects, repeats in ((SMALL, REPEATS), (LARGE, 1)):
-        used = run(data := clinic(subjects, scratch), "--out", f"{subjects}-{{}}", repeats=repeats)
+        cohort.head(subjects).to_csv(data := scratch / "clinic.csv", index=False)
+        used = run(data, "--out", f"{subjects}-{{}}", repeats=repeats)
         folder, size = f"{subjects}-0", f"{subjects:,} x 46"
         # Some searches are wider than they were, so an AUC may rise by any amount.
         agree = bool(auc_gaps(ours / folder, theirs / folder).min() >= -AUC_MARGIN)
         yield row("run", size, 2, used, agree)
 
-    predict, new = partial(both, "predict", folder, "--method", "rf"), pd.read_csv(data, dtype=str)
+    predict, new = partial(both, "predict", folder, "--method", "rf"), cohort.tail(UNSEEN)
     new.head(1).to_csv(one := scratch / "one.csv", index=False)
     used = predict(one, "--out", "one-{}.csv", repeats=REPEATS)
-    # One subject has no order, so the agreement is judged on more.
-    new.head(200).to_csv(many := scratch / "many.csv", index=False)
+    # One subject has no AUC, so the agreement is judged on more.
+    new.to_csv(many := scratch / "many.csv", index=False)
     predict(many, "--out", "many.csv")
-    agree = _ranks_alike(ours / "many.csv", theirs / "many.csv")
+    agree = _ranks_as_well(ours / "many.csv", theirs / "many.csv", new["osa"])
     yield row("predict, one subject", size, 4, used, agree)
 
     used = replicate("--out", "paper")
+    order = ["subset", "method", "variant", "split", "subject"]
     new_risks, old_risks = (
-        load(side / "paper").predictions.sort_values(["subset", "method", "split", "subject"])
+        load(side / "paper").predictions.sort_values(order)["probability"]
         for side in (ours, theirs)
     )
-    gaps = new_risks["probability"].to_numpy() - old_risks["probability"].to_numpy()
-    yield row("replicate, native", PAPER, 2, used, bool(np.abs(gaps).max() <= CLOSED_FORM))
+    agree = np.allclose(new_risks, old_risks, 0, CLOSED_FORM, equal_nan=True)
+    yield row("replicate, native", PAPER, 2, used, agree)
     used = both("report", "paper", repeats=REPEATS)
     figures = [len(list((side / "paper" / "figures").iterdir())) for side in (ours, theirs)]
     yield row("report", PAPER, 2, used, figures[0] >= figures[1])
